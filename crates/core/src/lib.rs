@@ -1,0 +1,11 @@
+//! From text and per-token evidence to a report. Knows no models, files or browsers.
+
+pub mod error;
+pub mod evidence;
+pub mod methods;
+pub mod options;
+pub mod report;
+#[cfg(feature = "typescript")]
+pub mod typescript;
+
+pub use error::{Error, ErrorCode, Result};

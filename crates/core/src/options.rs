@@ -1,0 +1,71 @@
+//! What callers may ask for, and what they are told while they wait.
+
+use serde::{Deserialize, Serialize};
+
+/// The default bound on how often a wholly human text is flagged.
+pub const DEFAULT_FPR: f64 = 0.01;
+
+/// The longest text that is read, in UTF-8 bytes: some 650,000 English words.
+pub const MAX_TEXT_BYTES: usize = 4_000_000;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
+#[serde(rename_all = "kebab-case")]
+pub enum Device {
+    /// A hardware GPU if there is one that passes its self-check, else the CPU.
+    #[default]
+    Auto,
+    Cpu,
+    /// Any adapter, a software one too.
+    Gpu,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct CheckOptions {
+    /// Bounds how often a wholly human text gets `machine` or `mixed`.
+    pub fpr: f64,
+    /// Whether the report carries per-token evidence.
+    pub tokens: bool,
+}
+
+impl Default for CheckOptions {
+    fn default() -> Self {
+        Self { fpr: DEFAULT_FPR, tokens: false }
+    }
+}
+
+/// How far the models have loaded.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
+#[serde(rename_all = "camelCase")]
+pub struct LoadProgress {
+    /// Bytes read so far, from the network or the cache.
+    pub loaded: u32,
+    pub total: u32,
+    /// False if everything comes from this device.
+    pub downloading: bool,
+}
+
+/// How far a text has been scored, in tokens.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
+pub struct ScoreProgress {
+    pub done: u32,
+    pub total: u32,
+}
+
+/// What creating a detector would cost.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
+#[serde(rename_all = "camelCase")]
+pub struct ModelStatus {
+    /// The pair's name.
+    pub pair: String,
+    /// Bytes still to download.
+    pub download_bytes: u32,
+    /// Bytes that the pair takes in storage.
+    pub stored_bytes: u32,
+    /// Whether the pair loads without a network.
+    pub cached: bool,
+}

@@ -1,0 +1,161 @@
+//! The results that every interface returns. Offsets are UTF-16 units of the original text.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use crate::evidence::Evidence;
+use crate::methods::Method;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
+#[serde(rename_all = "kebab-case")]
+pub enum Verdict {
+    Machine,
+    Mixed,
+    Human,
+    Inconclusive,
+}
+
+/// Why a verdict is inconclusive.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
+#[serde(rename_all = "kebab-case")]
+pub enum Reason {
+    TooShort,
+    Language,
+    NotProse,
+    Repetitive,
+    Borderline,
+}
+
+/// A passage with a verdict of its own, which is never `mixed`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
+pub struct Span {
+    pub start: u32,
+    pub end: u32,
+    pub verdict: Verdict,
+    /// Higher is more machine-like.
+    pub score: f64,
+}
+
+/// Why a range was not judged.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
+#[serde(rename_all = "kebab-case")]
+pub enum SkipReason {
+    Code,
+    Table,
+    Links,
+    References,
+    Quotation,
+    /// It repeats an earlier passage.
+    Repeat,
+    /// It is in a language without a calibration.
+    Language,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
+pub struct Skipped {
+    pub start: u32,
+    pub end: u32,
+    pub reason: SkipReason,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
+#[serde(rename_all = "kebab-case")]
+pub enum NoteKind {
+    LookAlikes,
+    InvisibleCharacters,
+    OddSpaces,
+}
+
+/// Something that was undone before scoring. It has no bearing on the verdict.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
+pub struct Note {
+    pub kind: NoteKind,
+    /// How many characters it concerns.
+    pub count: u32,
+    /// The note as a sentence for the reader.
+    pub message: String,
+}
+
+/// One token and its evidence. A character that takes several tokens belongs to the first of them,
+/// and the others have an empty range.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
+pub struct Token {
+    pub id: u32,
+    pub start: u32,
+    pub end: u32,
+    #[serde(flatten)]
+    pub evidence: Evidence,
+}
+
+/// What computed a result.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
+pub struct EngineInfo {
+    #[cfg_attr(feature = "typescript", ts(type = "\"cpu\" | \"gpu\""))]
+    pub device: crate::options::Device,
+    /// The matrix kernel, such as `wasm-relaxed` or `avx512-vnni`.
+    pub kernel: String,
+    /// The model pair's name.
+    pub models: String,
+    /// The calibration's name; null if the pair has none.
+    pub calibration: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
+#[serde(rename_all = "camelCase")]
+pub struct Report {
+    pub verdict: Verdict,
+    /// Why the verdict is inconclusive; otherwise null.
+    pub reason: Option<Reason>,
+    /// Higher is more machine-like; null if nothing could be scored.
+    pub score: Option<f64>,
+    /// The share of human texts of similar length, in the least favourable genre, that score at
+    /// least as high.
+    pub p_value: Option<f64>,
+    /// The share of the scored text that lies in machine spans, 0 to 1.
+    pub machine_share: f64,
+    pub spans: Vec<Span>,
+    pub skipped: Vec<Skipped>,
+    /// The text's language as an ISO 639-1 code, such as `en`; null if it cannot be told.
+    pub language: Option<String>,
+    pub notes: Vec<Note>,
+    /// Each method that ran, by name.
+    pub scores: BTreeMap<String, f64>,
+    pub token_count: u32,
+    /// Per-token evidence, on request.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(feature = "typescript", ts(optional))]
+    pub tokens: Option<Vec<Token>>,
+    pub engine: EngineInfo,
+    /// True on the updates before the final report.
+    pub provisional: bool,
+}
+
+/// One method's value for a text exactly as given.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
+#[serde(rename_all = "camelCase")]
+pub struct Score {
+    pub method: Method,
+    /// Null if the text is too short for the method.
+    pub value: Option<f64>,
+    pub token_count: u32,
+    /// For `gltr`: how many tokens have rank 1 to 10, 11 to 100, 101 to 1000, and above.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(feature = "typescript", ts(optional))]
+    pub counts: Option<[u32; 4]>,
+    /// Per-token evidence, on request.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(feature = "typescript", ts(optional))]
+    pub tokens: Option<Vec<Token>>,
+}

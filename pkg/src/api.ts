@@ -1,0 +1,60 @@
+// The package's public interface. The types of results are generated from the Rust ones.
+
+import type {
+  Device,
+  EngineInfo,
+  LoadProgress,
+  Method,
+  Report,
+  Score,
+  ScoreProgress,
+} from "./generated/types.js";
+
+/** Where the models come from. */
+export interface ModelOptions {
+  /** The URL of a bundle's folder. Without it the weights come from huggingface.co. */
+  models?: string | URL;
+  /** Which pair to take from huggingface.co; a bundle names its own. */
+  pair?: "smollm2-135m" | "smollm2-360m";
+  /** A mirror to use in place of https://huggingface.co. */
+  hub?: string | URL;
+}
+
+export interface DetectorOptions extends ModelOptions {
+  /** `"auto"` by default. */
+  device?: Device;
+  /** How many workers run the CPU kernels: one a core by default, and at most 16. */
+  threads?: number;
+  onProgress?: (progress: LoadProgress) => void;
+  /** Cancels loading. What has been stored so far is kept for the next attempt. */
+  signal?: AbortSignal;
+}
+
+export interface ScoreOptions {
+  /** Whether the result carries per-token evidence. */
+  tokens?: boolean;
+  /** Cancels the call, which then rejects with the code `aborted`. The detector stays usable. */
+  signal?: AbortSignal;
+  onProgress?: (progress: ScoreProgress) => void;
+}
+
+export interface CheckOptions extends ScoreOptions {
+  /** Bounds how often a wholly human text gets `machine` or `mixed`; 0.01 by default. */
+  fpr?: number;
+  /** Receives provisional reports while a long text is read; `index` is its place in the call. */
+  onUpdate?: (report: Report, index: number) => void;
+}
+
+/** A loaded model pair. Calls may overlap; they run in the order in which they were made. */
+export interface Detector {
+  /** What runs the models now. The device changes to the CPU if the GPU is lost. */
+  readonly engine: EngineInfo;
+  /** Judges a text. */
+  check(text: string, options?: CheckOptions): Promise<Report>;
+  /** Judges several texts, faster than one call for each. */
+  checkMany(texts: readonly string[], options?: CheckOptions): Promise<Report[]>;
+  /** One published method's value for the text exactly as given. */
+  score(text: string, method: Method, options?: ScoreOptions): Promise<Score>;
+  /** Stops the workers and frees their memory. Calls under way reject with the code `disposed`. */
+  dispose(): Promise<void>;
+}
