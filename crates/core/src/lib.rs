@@ -7,5 +7,6 @@ pub mod options;
 pub mod report;
 #[cfg(feature = "typescript")]
 pub mod typescript;
+pub mod windows;
 
 pub use error::{Error, ErrorCode, Result};
