@@ -1,0 +1,78 @@
+//! The project's chores. Each does the set-up that it needs and is quick when nothing has changed.
+
+mod bench;
+mod browsers;
+mod conda;
+mod files;
+mod hub;
+mod lint;
+mod node;
+mod package;
+mod process;
+mod serve;
+mod site;
+mod test;
+mod toolchain;
+mod wasm;
+
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::Parser;
+
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask", about = "Builds, serves, checks and times twinlens")]
+enum Chore {
+    /// Get the WebAssembly toolchain, the npm packages, the models' original files and the browsers
+    Setup,
+    /// Write pkg/dist, dist/site and dist/twinlens.tgz
+    Build,
+    /// Build, then serve the site on this machine
+    Serve {
+        /// The port on 127.0.0.1; 0 takes a free one
+        #[arg(long, default_value_t = 8080)]
+        port: u16,
+    },
+    /// Check formatting, lints and types
+    Lint,
+    /// Build, then run the Rust tests and the browser tests
+    Test(test::Options),
+    /// Time twinlens beside onnxruntime-web in Chromium, and measure its memory and the page
+    Bench(bench::Options),
+}
+
+fn main() -> ExitCode {
+    let result = run(Chore::parse()).inspect_err(|error| eprintln!("error: {error:#}"));
+    if result.is_ok() { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+}
+
+fn run(chore: Chore) -> Result<()> {
+    // Every path in this crate that is not in the dev cache is relative to the repository's root.
+    std::env::set_current_dir(files::root())?;
+    match chore {
+        Chore::Setup => setup(),
+        Chore::Build => build(),
+        Chore::Serve { port } => build().and_then(|()| serve::run(port)),
+        Chore::Lint => lint::run(),
+        Chore::Test(options) => test::run(&options),
+        Chore::Bench(options) => bench::run(&options),
+    }
+}
+
+fn setup() -> Result<()> {
+    toolchain::Toolchain::for_wasm()?;
+    node::install(".")?;
+    hub::fetch()?;
+    browsers::CHROMIUM.get()?;
+    browsers::FIREFOX.get()?;
+    browsers::offer_software_gpu();
+    Ok(())
+}
+
+fn build() -> Result<()> {
+    node::install(".")?;
+    package::generate()?;
+    package::bundle()?;
+    site::build()?;
+    package::pack()
+}
