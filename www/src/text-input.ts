@@ -1,0 +1,50 @@
+// The box that takes the text. A browser lays out all of a text area at once, which stalls the page
+// for a book, so a very long paste is held here and only its beginning is shown.
+
+import { byId } from "./dom.js";
+import { cut } from "./ranges.js";
+import { count } from "./wording.js";
+
+const EDITABLE_UNITS = 30_000;
+const PREVIEW_UNITS = 1000;
+
+export class TextInput {
+  readonly #area = byId("text", HTMLTextAreaElement);
+  #held: string | null = null;
+
+  constructor() {
+    this.#area.addEventListener("input", () => this.#showLength());
+    this.#area.addEventListener("paste", (event) => {
+      const pasted = event.clipboardData?.getData("text/plain") ?? "";
+      const { value, selectionStart, selectionEnd } = this.#area;
+      const text =
+        this.#held === null ? value.slice(0, selectionStart) + pasted + value.slice(selectionEnd) : pasted;
+      if (pasted === "" || (this.#held === null && text.length <= EDITABLE_UNITS)) return;
+      event.preventDefault();
+      this.set(text);
+    });
+  }
+
+  get text(): string {
+    return this.#held ?? this.#area.value;
+  }
+
+  set(text: string): void {
+    const hold = text.length > EDITABLE_UNITS;
+    this.#held = hold ? text : null;
+    this.#area.value = hold ? `${text.slice(0, cut(text, PREVIEW_UNITS)[0].end)}…` : text;
+    this.#area.readOnly = hold;
+    this.#area.focus();
+    byId("held", HTMLElement).hidden = !hold;
+    this.#showLength();
+  }
+
+  #showLength(): void {
+    const { text } = this;
+    const [amount, unit] =
+      text.length > EDITABLE_UNITS ? [text.length, "character"] : [text.match(/\S+/g)?.length ?? 0, "word"];
+    byId("length", HTMLElement).textContent = amount
+      ? `${count(amount)} ${unit}${amount === 1 ? "" : "s"}`
+      : "";
+  }
+}
