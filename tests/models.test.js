@@ -1,0 +1,176 @@
+// Getting the models: bad files, bad connections, storage, and the hub.
+
+import assert from "node:assert/strict";
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { after, beforeEach, describe, test } from "node:test";
+import { load, loadError, score, status } from "./support/api.js";
+import { launchChromium, open } from "./support/browsers.ts";
+import { BUNDLE, bundleParts, fromXtask } from "./support/paths.ts";
+import { assertMatches, MODEL_WRITTEN } from "./support/reference.ts";
+import { serveHub, serveSite } from "./support/server.ts";
+
+const site = await serveSite();
+const url = `${site.url}api.html`;
+// Under any other name than localhost, the same server's pages are not a secure context.
+const browser = await launchChromium(["--host-resolver-rules=MAP insecure.test 127.0.0.1"]);
+const page = await open(browser, url);
+const scratch = mkdtempSync(join(tmpdir(), "twinlens-"));
+after(() => Promise.all([browser.close(), site.close()]));
+after(() => rmSync(scratch, { recursive: true }));
+
+beforeEach(() => {
+  site.fault = undefined;
+  site.requests.length = 0;
+});
+
+const parts = bundleParts();
+const part = parts.find(({ size }) => size > 2e6);
+const partBytes = readFileSync(join(BUNDLE, part.name));
+const requestsFor = ({ name }) => site.requests.filter(({ path }) => path.endsWith(`/models/${name}`));
+
+function answer(name, handler) {
+  site.fault = (request, response, next) =>
+    request.path.endsWith(`/models/${name}`) ? handler(response, next) : next();
+}
+
+function replacePart(bytes) {
+  writeFileSync(join(scratch, "part"), bytes);
+  answer(part.name, (response) => response.sendFile("part", { root: scratch, cacheControl: false }));
+}
+
+const assertWorks = async (page) => assertMatches(await score(page, MODEL_WRITTEN[1].text), MODEL_WRITTEN[1]);
+
+// These share one storage and run in order, so the good load shows that nothing bad was kept.
+describe("a bundle", () => {
+  test("its size is known before any part is fetched", async () => {
+    const { cached, downloadBytes } = await status(page);
+    assert.equal(cached, false);
+    assert.equal(
+      downloadBytes,
+      parts.reduce((sum, { size }) => sum + size, 0),
+    );
+    assert.deepEqual(parts.flatMap(requestsFor), []);
+  });
+
+  test("an error page in place of the manifest is refused", async () => {
+    answer("manifest.json", (response) => response.send("<h1>Sign in to this network</h1>"));
+    assert.equal(await loadError(page), "model-corrupt");
+  });
+
+  test("an error page with status 200 in place of a part is refused", async () => {
+    answer(part.name, (response) => response.send("<h1>Sign in to this network</h1>"));
+    assert.equal(await loadError(page), "model-corrupt");
+  });
+
+  test("a cut file is refused", async () => {
+    replacePart(partBytes.subarray(0, part.size - 1000));
+    assert.equal(await loadError(page), "model-corrupt");
+  });
+
+  test("a file with one bit changed is refused", async () => {
+    const altered = Buffer.from(partBytes);
+    altered[part.size >> 1] ^= 1;
+    replacePart(altered);
+    assert.equal(await loadError(page), "model-corrupt");
+  });
+
+  test("a missing file fails the download", async () => {
+    answer(part.name, (response) => response.sendStatus(404));
+    assert.equal(await loadError(page), "download-failed");
+  });
+
+  test("a connection that always drops fails the download", async () => {
+    answer(part.name, (response) => response.socket.destroy());
+    assert.equal(await loadError(page), "download-failed");
+    assert.ok(requestsFor(part).length > 1);
+  });
+
+  test("a stalled download can be cancelled", async () => {
+    const stalled = new Promise((resolve) => answer(part.name, resolve));
+    const code = page.evaluate(() => {
+      window.controller = new AbortController();
+      const { signal } = window.controller;
+      return window.codeOf(window.twinlens.createDetector({ device: "cpu", models: "models/", signal }));
+    });
+    await stalled;
+    await page.evaluate(() => window.controller.abort());
+    assert.equal(await code, "aborted");
+    assert.equal((await status(page)).cached, false);
+  });
+
+  test("a connection that drops once is resumed", async () => {
+    answer(part.name, (response) => {
+      site.fault = undefined;
+      response.set("Content-Length", String(part.size));
+      response.write(partBytes.subarray(0, part.size >> 1), () => response.socket.end());
+    });
+    const { progress } = await load(page);
+    assert.equal(requestsFor(part).length, 2);
+    assert.match(requestsFor(part)[1].range, /^bytes=[1-9]\d*-/);
+    assert.ok(progress.some(({ downloading }) => downloading));
+    assert.equal(progress.at(-1).loaded, progress.at(-1).total);
+    await assertWorks(page);
+  });
+
+  test("after that it loads with its host gone, and scores with no network at all", async (t) => {
+    site.fault = (request, response, next) =>
+      request.path.includes("/models/") ? response.socket.destroy() : next();
+    await page.reload();
+    const { cached, downloadBytes } = await status(page);
+    assert.deepEqual({ cached, downloadBytes }, { cached: true, downloadBytes: 0 });
+    const { progress } = await load(page);
+    assert.ok(progress.every(({ downloading }) => !downloading));
+    assert.deepEqual(parts.flatMap(requestsFor), []);
+    await page.context().setOffline(true);
+    t.after(() => page.context().setOffline(false));
+    await assertWorks(page);
+  });
+
+  test("clearModels removes it", async () => {
+    await page.evaluate(() => window.detector.dispose().then(window.twinlens.clearModels));
+    assert.equal((await status(page)).cached, false);
+  });
+});
+
+test("with no room in storage, the models run from memory", async (t) => {
+  const page = await open(browser, url);
+  t.after(() => page.close());
+  const devtools = await page.context().newCDPSession(page);
+  await devtools.send("Storage.overrideQuotaForOrigin", {
+    origin: new URL(url).origin,
+    quotaSize: 1_000_000,
+  });
+  await load(page);
+  await assertWorks(page);
+  assert.equal((await status(page)).cached, false);
+});
+
+test("with no storage at all, the models run from memory", async (t) => {
+  const page = await open(browser, url.replace("127.0.0.1", "insecure.test"));
+  t.after(() => page.close());
+  assert.equal(await page.evaluate(() => typeof caches), "undefined");
+  await load(page);
+  await assertWorks(page);
+  assert.equal((await status(page)).cached, false);
+});
+
+test("the hub's originals are read by range through redirects, quantized, and kept", async (t) => {
+  const { hub, storage } = await serveHub(fromXtask("TWINLENS_TEST_HUB"));
+  const page = await open(browser, url);
+  t.after(() => Promise.all([page.close(), hub.close(), storage.close()]));
+  const source = { hub: hub.url };
+  assert.equal((await status(page, source)).cached, false);
+
+  await load(page, source);
+  await assertWorks(page);
+  const weights = storage.requests.filter(({ path }) => path.endsWith("/model.safetensors"));
+  assert.ok(weights.length > 0 && weights.every(({ range }) => range));
+  assert.ok(hub.requests.every(({ path }) => /^\/HuggingFaceTB\/[\w-]+\/resolve\/[0-9a-f]{40}\//.test(path)));
+
+  hub.requests.length = 0;
+  await load(page, source);
+  assert.equal((await status(page, source)).cached, true);
+  assert.deepEqual(hub.requests, []);
+});
