@@ -6,4 +6,7 @@
 #![allow(async_fn_in_trait)]
 
 pub mod backend;
+pub mod run;
+pub mod store;
+pub mod tokenizer;
 pub mod weights;

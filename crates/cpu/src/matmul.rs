@@ -1,0 +1,93 @@
+//! The matrix product, one register tile at a time. A few columns of weights stay in the first-level
+//! cache while all rows stream past them.
+
+use fearless_simd::prelude::*;
+use twinlens_engine::backend::Store;
+use twinlens_engine::weights::matrix::{BLOCK, Matrix, PANEL, Step};
+
+use crate::kernels::{Bytes, Ints, Kernel};
+use crate::math::{load, store};
+use crate::quantize::{Quantized, block_words};
+
+const STEPS: usize = BLOCK / 4;
+const STEP_BYTES: usize = size_of::<Step>();
+
+/// Only the kernel's own rows and vectors are used; the rest is optimised away.
+type Tile<K> = [[Ints<K>; 4]; 6];
+
+pub fn matmul<K: Kernel>(kernel: K, a: &Quantized, w: &Matrix, mode: Store, out: &mut [f32]) {
+    assert_eq!(a.width, w.n_in);
+    for first_column in (0..w.n_out()).step_by(K::VECTORS * Ints::<K>::LEN) {
+        columns(kernel, a, w, first_column, mode, out);
+    }
+}
+
+/// Not inlined, because a browser optimises a function only between calls.
+#[inline(never)]
+fn columns<K: Kernel>(kernel: K, a: &Quantized, w: &Matrix, first_column: usize, mode: Store, out: &mut [f32]) {
+    kernel.vectorize(
+        #[inline(always)]
+        || {
+            let simd = kernel.simd();
+            let n_columns = K::VECTORS * Ints::<K>::LEN;
+            let panel_bytes = w.n_in / 4 * STEP_BYTES;
+            let all_weights: &[u8] = bytemuck::cast_slice(&w.steps);
+            let weights = &all_weights[first_column / PANEL * panel_bytes + first_column % PANEL * 4..];
+            let (scales, biases) = (&w.scale[first_column..][..n_columns], &w.bias[first_column..][..n_columns]);
+
+            let tiles = a.words.chunks_exact(K::ROWS * a.width / BLOCK * block_words::<K>());
+            for (t, (words, row_scales)) in tiles.zip(a.scales[..a.n_rows].chunks(K::ROWS)).enumerate() {
+                let sums = tile(kernel, words, weights, panel_bytes);
+                for (r, sums) in sums[..K::ROWS].iter().enumerate() {
+                    let Some(&row_scale) = row_scales.get(r) else { break };
+                    let out = &mut out[(t * K::ROWS + r) * w.n_out() + first_column..][..n_columns];
+                    for (v, sum) in sums[..K::VECTORS].iter().enumerate() {
+                        let sum: <K::Simd as Simd>::f32s = sum.to_float();
+                        let value = (sum * row_scale).mul_add(load(simd, scales, v), load(simd, biases, v));
+                        store::<K::Simd>(if mode == Store::Add { value + load(simd, out, v) } else { value }, out, v);
+                    }
+                }
+            }
+        },
+    );
+}
+
+/// The exact sums of one tile of rows with the columns that start at `weights[0]`.
+#[inline(always)]
+fn tile<K: Kernel>(kernel: K, words: &[i32], weights: &[u8], panel_bytes: usize) -> Tile<K> {
+    let simd = kernel.simd();
+    let (lanes, row_words) = (Ints::<K>::LEN, block_words::<K>());
+    let mut totals = if K::NARROW { [[Ints::<K>::splat(simd, 0); 4]; 6] } else { starts(kernel, words) };
+    for (b, words) in words.chunks_exact(K::ROWS * row_words).enumerate() {
+        let mut vectors = [weights; 4];
+        for (v, vector) in vectors[..K::VECTORS].iter_mut().enumerate() {
+            let start = v * lanes / PANEL * panel_bytes + v * lanes % PANEL * 4 + b * STEPS * STEP_BYTES;
+            *vector = &weights[start..][..(STEPS - 1) * STEP_BYTES + 4 * lanes];
+        }
+        let mut sums = if K::NARROW { starts(kernel, words) } else { totals };
+        for step in 0..STEPS {
+            for (r, sums) in sums[..K::ROWS].iter_mut().enumerate() {
+                for (sum, vector) in sums[..K::VECTORS].iter_mut().zip(vectors) {
+                    let weights = Bytes::<K>::from_slice(simd, &vector[step * STEP_BYTES..][..4 * lanes]);
+                    *sum = kernel.dot(*sum, &words[r * row_words + step..], weights);
+                }
+            }
+        }
+        for r in 0..K::ROWS {
+            for v in 0..K::VECTORS {
+                totals[r][v] = if K::NARROW { totals[r][v] + kernel.widen(sums[r][v]) } else { sums[r][v] };
+            }
+        }
+    }
+    totals
+}
+
+/// Where the sums of the block at `words[0]` start.
+#[inline(always)]
+fn starts<K: Kernel>(kernel: K, words: &[i32]) -> Tile<K> {
+    let mut tile = [[Ints::<K>::splat(kernel.simd(), 0); 4]; 6];
+    for (r, row) in tile[..K::ROWS].iter_mut().enumerate() {
+        *row = [Ints::<K>::splat(kernel.simd(), words[(r + 1) * block_words::<K>() - 1]); 4];
+    }
+    tile
+}

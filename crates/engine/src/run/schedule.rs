@@ -1,0 +1,221 @@
+//! Packs windows into batches and moves each batch through the plan. It only decides: the caller
+//! delivers the tasks and brings the replies.
+//!
+//! Workers answer in order, so batches reach each stage in order, as its cache needs.
+
+use std::collections::VecDeque;
+
+use twinlens_core::evidence::Evidence;
+
+use super::messages::{Gathered, Leg, Outcome, Run, States, Tap, Task, Ticketed};
+use super::partials::merge;
+use super::plan::Plan;
+use crate::backend::{Partial, Row};
+use crate::weights::matrix::Matrix;
+use crate::weights::pair::{Config, Role};
+
+/// The token in front of every window, `<|endoftext|>`.
+const FIRST_TOKEN: u32 = 0;
+
+/// What the pair made of one window.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Window {
+    pub evidence: Vec<Evidence>,
+    /// For each tap, [token][hidden]: the state once the token has been read. The last token is
+    /// only predicted and never read, so it has none.
+    pub states: Vec<Vec<f32>>,
+}
+
+struct Batch {
+    rows: Vec<Row>,
+    /// Replies to come before the first layer can run.
+    n_to_gather: usize,
+    hidden: [States; 2],
+    /// How many of its stages each model has finished.
+    n_stages_done: [usize; 2],
+    targets: Matrix,
+    tapped: Vec<States>,
+    /// [slice][row].
+    partials: Vec<Partial>,
+    n_to_fold: usize,
+}
+
+pub struct Schedule<'a> {
+    config: &'a Config,
+    plan: &'a Plan,
+    taps: &'a [Tap],
+    windows: &'a [&'a [u32]],
+    batch_rows: usize,
+    /// The window and position of the next row to go out.
+    next_row: (usize, usize),
+    /// The ticket of the first of `batches`.
+    first_ticket: u64,
+    batches: VecDeque<Batch>,
+    /// The window that the finished batches have begun, and how many came before it.
+    unfinished: Window,
+    n_finished: usize,
+    /// Tasks to deliver, with their workers.
+    pub outbox: Vec<(usize, Ticketed<Task>)>,
+}
+
+impl<'a> Schedule<'a> {
+    /// No window may be empty.
+    pub fn new(
+        config: &'a Config,
+        plan: &'a Plan,
+        taps: &'a [Tap],
+        windows: &'a [&'a [u32]],
+        max_rows: usize,
+        first_ticket: u64,
+    ) -> Self {
+        Self {
+            config,
+            plan,
+            taps,
+            windows,
+            batch_rows: plan.batch_rows(windows.iter().map(|window| window.len()).sum(), max_rows),
+            next_row: (0, 0),
+            first_ticket,
+            batches: VecDeque::new(),
+            unfinished: Window { evidence: Vec::new(), states: vec![Vec::new(); taps.len()] },
+            n_finished: 0,
+            outbox: Vec::new(),
+        }
+    }
+
+    /// Whether a reply belongs to this schedule rather than an earlier one.
+    pub fn owns(&self, ticket: u64) -> bool {
+        ticket >= self.first_ticket
+    }
+
+    /// Starts as many batches as the pipeline has room for.
+    pub fn fill(&mut self) {
+        while self.batches.len() < self.plan.max_batches() && self.next_row.0 < self.windows.len() {
+            let rows: Vec<Row> = (0..self.batch_rows).map_while(|_| self.take_row()).collect();
+            let ticket = self.first_ticket + self.batches.len() as u64;
+            let n_workers = self.plan.n_workers();
+            let gather = |worker| (worker, Ticketed { ticket, message: Task::Gather(rows.clone()) });
+            self.outbox.extend((0..n_workers).map(gather));
+            self.batches.push_back(Batch {
+                n_to_gather: n_workers,
+                hidden: Role::BOTH.map(|_| States(vec![0.0; rows.len() * self.config.hidden_size])),
+                n_stages_done: [0; 2],
+                targets: Matrix::zeros(self.config.hidden_size, rows.len()),
+                tapped: vec![States::default(); self.taps.len()],
+                partials: vec![Partial::default(); self.config.n_slices() * rows.len()],
+                n_to_fold: n_workers,
+                rows,
+            });
+        }
+    }
+
+    fn take_row(&mut self) -> Option<Row> {
+        let (index, position) = self.next_row;
+        let window = self.windows.get(index)?;
+        self.next_row = if position + 1 < window.len() { (index, position + 1) } else { (index + 1, 0) };
+        let input = position.checked_sub(1).map_or(FIRST_TOKEN, |before| window[before]);
+        Some(Row { position: position as u32, input, target: window[position] })
+    }
+
+    fn batch(&mut self, ticket: u64) -> &mut Batch {
+        &mut self.batches[(ticket - self.first_ticket) as usize]
+    }
+
+    pub fn gathered(&mut self, ticket: u64, gathered: Gathered) {
+        let width = self.config.hidden_size;
+        let batch = self.batch(ticket);
+        for (hidden, embeddings) in batch.hidden.iter_mut().zip(&gathered.embeddings) {
+            for (r, embedding) in gathered.input_rows.iter().zip(embeddings.0.chunks_exact(width)) {
+                hidden.0[r * width..][..width].copy_from_slice(embedding);
+            }
+        }
+        gathered.targets.iter().for_each(|(r, column)| batch.targets.set_column(*r, column));
+        batch.n_to_gather -= 1;
+        if batch.n_to_gather > 0 {
+            return;
+        }
+        if self.plan.n_workers() == 1 {
+            // All in one task, so that a GPU is read back once.
+            let legs = Role::BOTH.map(|role| self.next_leg(ticket, role).1);
+            self.send(0, ticket, legs.into(), true);
+        } else {
+            Role::BOTH.into_iter().for_each(|role| self.advance(ticket, role));
+        }
+    }
+
+    pub fn ran(&mut self, ticket: u64, tapped: Vec<(Tap, States)>, outcome: Outcome) {
+        let taps = self.taps;
+        let batch = self.batch(ticket);
+        for (tap, states) in tapped {
+            batch.tapped[taps.iter().position(|&asked| asked == tap).expect("only what was asked for")] = states;
+        }
+        match outcome {
+            Outcome::Hidden(models) => {
+                for (role, hidden) in models {
+                    let batch = self.batch(ticket);
+                    batch.hidden[role as usize] = hidden;
+                    batch.n_stages_done[role as usize] += 1;
+                    self.advance(ticket, role);
+                }
+            }
+            Outcome::Partials { first_slice, partials } => {
+                batch.partials[first_slice * batch.rows.len()..][..partials.len()].copy_from_slice(&partials);
+                batch.n_to_fold -= 1;
+            }
+        }
+    }
+
+    fn next_leg(&mut self, ticket: u64, role: Role) -> (usize, Leg) {
+        let stages = &self.plan.stages[role as usize];
+        let batch = self.batch(ticket);
+        let stage = &stages[batch.n_stages_done[role as usize]];
+        (stage.worker, Leg { role, layers: stage.layers.clone(), hidden: std::mem::take(&mut batch.hidden[role as usize]) })
+    }
+
+    /// Sends a model on to its next stage or, once both are through, both to the vocabulary.
+    fn advance(&mut self, ticket: u64, role: Role) {
+        let n_stages = self.plan.stages.each_ref().map(Vec::len);
+        let n_done = self.batch(ticket).n_stages_done;
+        if n_done[role as usize] < n_stages[role as usize] {
+            let (worker, leg) = self.next_leg(ticket, role);
+            self.send(worker, ticket, vec![leg], false);
+        } else if n_done == n_stages {
+            let hidden = std::mem::take(&mut self.batch(ticket).hidden);
+            for worker in 0..self.plan.n_workers() {
+                let legs = Role::BOTH.map(|role| Leg { role, layers: 0..0, hidden: hidden[role as usize].clone() });
+                self.send(worker, ticket, legs.into(), true);
+            }
+        }
+    }
+
+    fn send(&mut self, worker: usize, ticket: u64, legs: Vec<Leg>, fold: bool) {
+        let taps = self.taps.to_vec();
+        let batch = self.batch(ticket);
+        let run = Run { rows: batch.rows.clone(), legs, taps, targets: fold.then(|| batch.targets.clone()) };
+        self.outbox.push((worker, Ticketed { ticket, message: Task::Run(Box::new(run)) }));
+    }
+
+    /// The windows that have been finished since the last call, in order.
+    pub fn take_finished(&mut self) -> Vec<Window> {
+        let width = self.config.hidden_size;
+        let mut finished = Vec::new();
+        while self.batches.front().is_some_and(|batch| batch.n_to_fold == 0) {
+            let batch = self.batches.pop_front().expect("it was just seen");
+            self.first_ticket += 1;
+            for (r, row) in batch.rows.iter().enumerate() {
+                self.unfinished.evidence.push(merge(batch.partials[r..].iter().step_by(batch.rows.len())));
+                if row.position > 0 {
+                    for (states, tapped) in self.unfinished.states.iter_mut().zip(&batch.tapped) {
+                        states.extend_from_slice(&tapped.0[r * width..][..width]);
+                    }
+                }
+                if self.unfinished.evidence.len() == self.windows[self.n_finished].len() {
+                    let next = Window { evidence: Vec::new(), states: vec![Vec::new(); self.taps.len()] };
+                    finished.push(std::mem::replace(&mut self.unfinished, next));
+                    self.n_finished += 1;
+                }
+            }
+        }
+        finished
+    }
+}
