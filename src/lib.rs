@@ -1,1 +1,142 @@
-//! Exports to JavaScript.
+//! The exports to JavaScript, which `pkg/src/worker.ts` calls. Options and results cross as JSON,
+//! and so are the same as the CLI's.
+
+#![cfg(target_arch = "wasm32")]
+
+mod platform;
+
+use js_sys::{Function, JsString};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use twinlens_core::options::{CheckOptions, Device, check_length};
+use twinlens_core::{Error, ErrorCode};
+use twinlens_cpu::Cpu;
+use twinlens_engine::detector::{Detector, Event};
+use twinlens_engine::run::{Engine, Setup, Worker};
+use twinlens_engine::store::{HUB, Source, Store};
+use twinlens_engine::weights::parts::{decode, encode};
+use twinlens_gpu::Gpu;
+use wasm_bindgen::prelude::*;
+
+use crate::platform::{BrowserHost, BrowserWorkers};
+
+#[wasm_bindgen]
+extern "C" {
+    #[wasm_bindgen(js_namespace = console)]
+    fn error(message: &str);
+}
+
+/// A panic's own message can quote the user's text, so only its place is logged.
+#[wasm_bindgen(start)]
+fn start() {
+    std::panic::set_hook(Box::new(|panic| error(&format!("twinlens panicked at {:?}", panic.location()))));
+}
+
+/// Thrown as a JSON string.
+pub struct Failure(Error);
+
+impl From<Error> for Failure {
+    fn from(error: Error) -> Self {
+        Self(error)
+    }
+}
+
+impl From<Failure> for JsValue {
+    fn from(Failure(error): Failure) -> Self {
+        json(&error).into()
+    }
+}
+
+fn json(value: &impl Serialize) -> String {
+    serde_json::to_string(value).expect("results are plain data")
+}
+
+fn parse<T: DeserializeOwned>(options: &str) -> Result<T, Error> {
+    serde_json::from_str::<serde_json::Value>(options)
+        .and_then(serde_json::from_value)
+        .map_err(|cause| ErrorCode::InvalidArgument.error(format!("an option cannot be used: {cause}")))
+}
+
+fn tell(listener: &Function, name: &str, arguments: &impl Serialize) {
+    _ = listener.call2(&JsValue::NULL, &name.into(), &json(arguments).into());
+}
+
+#[derive(Deserialize)]
+struct LoadOptions {
+    #[serde(default)]
+    device: Device,
+    models: Option<String>,
+    hub: Option<String>,
+    pair: Option<String>,
+}
+
+impl LoadOptions {
+    fn setup(self) -> Setup {
+        let source = self.models.map_or_else(|| Source::Hub(self.hub.unwrap_or(HUB.into())), Source::Bundle);
+        Setup { device: self.device, source, pair: self.pair, kernel: None }
+    }
+}
+
+#[wasm_bindgen]
+pub async fn status(host: BrowserHost, options: String) -> Result<String, Failure> {
+    let Setup { source, pair, .. } = parse::<LoadOptions>(&options)?.setup();
+    Ok(json(&Store::open(&host, source, pair.as_deref()).await?.status().await))
+}
+
+/// One worker's share of the models.
+#[wasm_bindgen]
+pub struct Shard(Worker<BrowserHost, Cpu, Gpu>);
+
+#[wasm_bindgen]
+impl Shard {
+    #[wasm_bindgen(constructor)]
+    pub fn new(host: BrowserHost) -> Self {
+        Self(Worker::new(host))
+    }
+
+    pub async fn handle(&mut self, task: Vec<u8>, reply: Function) {
+        let send = |message| _ = reply.call1(&JsValue::NULL, &platform::owned_bytes(&encode(&message)));
+        self.0.handle(decode(&task), &send).await;
+    }
+}
+
+/// One call at a time. A `listener` gets the name of a callback, and its arguments.
+#[wasm_bindgen]
+pub struct Coordinator(Detector<BrowserWorkers>);
+
+#[wasm_bindgen]
+impl Coordinator {
+    pub async fn load(host: BrowserHost, workers: BrowserWorkers, options: String, listener: Function) -> Result<Self, Failure> {
+        let setup = parse::<LoadOptions>(&options)?.setup();
+        let engine = Engine::load(&host, workers, setup, &|progress| tell(&listener, "onProgress", &[progress])).await?;
+        Ok(Self(Detector::new(engine)))
+    }
+
+    pub fn info(&self) -> String {
+        json(&self.0.info())
+    }
+
+    pub async fn check(&mut self, texts: Vec<JsString>, options: String, listener: Function) -> Result<String, Failure> {
+        let texts: Vec<String> = texts.into_iter().map(take_text).collect::<Result<_, _>>()?;
+        let texts: Vec<&str> = texts.iter().map(String::as_str).collect();
+        Ok(json(&self.0.check(&texts, parse(&options)?, &|event| relay(&listener, event)).await?))
+    }
+
+    pub async fn score(&mut self, text: JsString, method: String, options: String, listener: Function) -> Result<String, Failure> {
+        let CheckOptions { tokens, .. } = parse(&options)?;
+        let on_event = |event| relay(&listener, event);
+        Ok(json(&self.0.score(&[&take_text(text)?], method.parse()?, tokens, &on_event).await?[0]))
+    }
+}
+
+/// A text that is plainly too long is refused before it takes any of this module's memory.
+fn take_text(text: JsString) -> Result<String, Error> {
+    check_length(text.length() as usize).map(|()| text.into())
+}
+
+fn relay(listener: &Function, event: Event) {
+    match event {
+        Event::Progress(progress) => tell(listener, "onProgress", &[progress]),
+        Event::Update(index, report) => tell(listener, "onUpdate", &(report, index)),
+    }
+}

@@ -25,8 +25,6 @@ pub enum ErrorCode {
     GpuUnavailable,
     /// The platform lacks something that every device needs.
     Unsupported,
-    /// The model pair has no calibration, so it gives raw scores only.
-    Uncalibrated,
     /// The caller cancelled the work.
     Aborted,
     /// The detector was used after `dispose`.

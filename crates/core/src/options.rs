@@ -2,11 +2,21 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::{ErrorCode, Result};
+
 /// The default bound on how often a wholly human text is flagged.
 pub const DEFAULT_FPR: f64 = 0.01;
 
 /// The longest text that is read, in UTF-8 bytes: some 650,000 English words.
 pub const MAX_TEXT_BYTES: usize = 4_000_000;
+
+pub fn check_length(n_bytes: usize) -> Result<()> {
+    if n_bytes <= MAX_TEXT_BYTES {
+        return Ok(());
+    }
+    let limit = MAX_TEXT_BYTES / 1_000_000;
+    Err(ErrorCode::TextTooLong.error(format!("the text is over the limit of {limit} MB; split it into parts")))
+}
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
@@ -45,6 +55,12 @@ pub struct LoadProgress {
     pub total: u32,
     /// False if everything comes from this device.
     pub downloading: bool,
+}
+
+impl LoadProgress {
+    pub fn advanced(self, n_bytes: u32) -> Self {
+        Self { loaded: self.loaded.saturating_add(n_bytes).min(self.total), ..self }
+    }
 }
 
 /// How far a text has been scored, in tokens.

@@ -1,11 +1,13 @@
 //! The results that every interface returns. Offsets are UTF-16 units of the original text.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
 use crate::evidence::Evidence;
 use crate::methods::Method;
+use crate::windows::Tokens;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
@@ -27,6 +29,8 @@ pub enum Reason {
     NotProse,
     Repetitive,
     Borderline,
+    /// The model pair has no calibration, so it gives raw scores only.
+    Uncalibrated,
 }
 
 /// A passage with a verdict of its own, which is never `mixed`.
@@ -94,6 +98,24 @@ pub struct Token {
     pub end: u32,
     #[serde(flatten)]
     pub evidence: Evidence,
+}
+
+impl Token {
+    /// `place` is given each token's whole characters, in order, and says where they lie.
+    pub fn list(
+        text: &str,
+        tokens: &Tokens,
+        evidence: &[Evidence],
+        mut place: impl FnMut(Range<usize>) -> Range<u32>,
+    ) -> Vec<Self> {
+        let whole = |byte: usize| (byte..).find(|&byte| text.is_char_boundary(byte)).unwrap_or(byte);
+        let token = |(i, (&id, &evidence))| {
+            let bytes = tokens.bytes(i..i + 1);
+            let Range { start, end } = place(whole(bytes.start)..whole(bytes.end));
+            Self { id, start, end, evidence }
+        };
+        tokens.ids.iter().zip(evidence).enumerate().map(token).collect()
+    }
 }
 
 /// What computed a result.

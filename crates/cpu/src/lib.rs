@@ -50,6 +50,11 @@ impl Backend for Cpu {
         self.kernel.name().into()
     }
 
+    fn choose_kernel(&mut self, name: &str) -> bool {
+        let kernel = kernels::available().into_iter().find(|kernel| kernel.name() == name);
+        kernel.map(|kernel| self.kernel = kernel).is_some()
+    }
+
     fn floats(&mut self, len: usize) -> Floats {
         Floats::zeros(len)
     }

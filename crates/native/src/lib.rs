@@ -1,1 +1,7 @@
+//! What the engine needs of a native program: downloads, a cache folder and threads.
 
+mod host;
+mod threads;
+
+pub use host::{NativeHost, write_whole};
+pub use threads::Threads;

@@ -128,6 +128,11 @@ pub trait Backend: Sized {
     /// The name of the matrix kernel.
     fn kernel(&self) -> String;
 
+    /// Changes to another matrix kernel, before any buffer is made. False if the device lacks it.
+    fn choose_kernel(&mut self, name: &str) -> bool {
+        name == self.kernel()
+    }
+
     /// A buffer of `len` zeros.
     fn floats(&mut self, len: usize) -> Self::Floats;
 

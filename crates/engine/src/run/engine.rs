@@ -23,6 +23,8 @@ pub struct Setup {
     pub source: Source,
     /// The pair's name; by default the bundle's own, or the default pair.
     pub pair: Option<String>,
+    /// A matrix kernel to use in place of the fastest.
+    pub kernel: Option<String>,
 }
 
 /// What the workers hold now.
@@ -36,6 +38,7 @@ struct Loaded {
 pub struct Engine<W> {
     workers: W,
     source: Source,
+    kernel: Option<String>,
     pub pair: &'static Pair,
     pub tokenizer: Tokenizer,
     /// `None` from the loss of the GPU until the CPU has taken over.
@@ -46,16 +49,14 @@ pub struct Engine<W> {
 impl<W: Workers> Engine<W> {
     pub async fn load(host: &impl Host, workers: W, setup: Setup, on_progress: &dyn Fn(LoadProgress)) -> Result<Self> {
         let store = Store::open(host, setup.source, setup.pair.as_deref()).await?;
-        let (local, remote) = store.sizes().await;
-        let progress = std::cell::Cell::new(LoadProgress { loaded: 0, total: local + remote, downloading: remote > 0 });
+        let progress = std::cell::Cell::new(store.progress(&store.pair.config.parts()).await);
         let on_bytes = |n_bytes: u32| {
-            let before = progress.get();
-            progress.set(LoadProgress { loaded: before.loaded.saturating_add(n_bytes).min(before.total), ..before });
+            progress.update(|progress| progress.advanced(n_bytes));
             on_progress(progress.get());
         };
         on_bytes(0);
         let tokenizer = Tokenizer::new(&store.part(PartId::Tokenizer, &on_bytes).await?)?;
-        let mut engine = Self { workers, source: store.source, pair: store.pair, tokenizer, loaded: None, next_ticket: 0 };
+        let mut engine = Self { workers, source: store.source, kernel: setup.kernel, pair: store.pair, tokenizer, loaded: None, next_ticket: 0 };
 
         if setup.device != Device::Cpu {
             match engine.start_gpu(setup.device, &on_bytes).await {
@@ -80,7 +81,7 @@ impl<W: Workers> Engine<W> {
         self.next_ticket += 1;
         for worker in 0..n_workers {
             let (source, pair, parts) = (self.source.clone(), self.pair.name.clone(), plan.parts(worker));
-            self.workers.send(worker, Ticketed { ticket, message: Task::Load { device, source, pair, parts } });
+            self.workers.send(worker, Ticketed { ticket, message: Task::Load { device, kernel: self.kernel.clone(), source, pair, parts } });
         }
         let mut n_loading = n_workers;
         loop {

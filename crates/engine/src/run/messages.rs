@@ -33,7 +33,7 @@ pub struct States(#[serde(with = "pod")] pub Vec<f32>);
 #[derive(Serialize, Deserialize)]
 pub enum Task {
     /// Drops whatever is loaded, opens a device and loads parts onto it. `Auto` is a hardware GPU.
-    Load { device: Device, source: Source, pair: String, parts: Vec<PartId> },
+    Load { device: Device, kernel: Option<String>, source: Source, pair: String, parts: Vec<PartId> },
     /// Looks up those inputs and targets that lie in the worker's slices.
     Gather(#[serde(with = "pod")] Vec<Row>),
     Run(Box<Run>),

@@ -33,17 +33,17 @@ impl<H: Host, Cpu: Backend, Gpu: Backend> Worker<H, Cpu, Gpu> {
     pub async fn handle(&mut self, Ticketed { ticket, message }: Ticketed<Task>, send: &dyn Fn(Ticketed<Reply>)) {
         let reply = |message| send(Ticketed { ticket, message });
         let result = match (message, &mut self.loaded) {
-            (Task::Load { device, source, pair, parts }, loaded) => {
+            (Task::Load { device, kernel: wanted, source, pair, parts }, loaded) => {
                 *loaded = Loaded::Nothing;
                 let on_bytes = |n_bytes| reply(Reply::Loading(n_bytes));
                 async {
                     let store = Store::new(&self.host, source, Pair::named(&pair)?);
                     let (kernel, max_rows);
                     if device == Device::Cpu {
-                        let shard = load(Cpu::open(true).await?, &store, &parts, &on_bytes).await?;
+                        let shard = load(Cpu::open(true).await?, wanted, &store, &parts, &on_bytes).await?;
                         (kernel, max_rows, *loaded) = (shard.backend.kernel(), Cpu::MAX_ROWS, Loaded::Cpu(shard));
                     } else {
-                        let shard = load(Gpu::open(device == Device::Gpu).await?, &store, &parts, &on_bytes).await?;
+                        let shard = load(Gpu::open(device == Device::Gpu).await?, wanted, &store, &parts, &on_bytes).await?;
                         (kernel, max_rows, *loaded) = (shard.backend.kernel(), Gpu::MAX_ROWS, Loaded::Gpu(shard));
                     }
                     Ok(Reply::Loaded { kernel, max_rows })
@@ -61,11 +61,15 @@ impl<H: Host, Cpu: Backend, Gpu: Backend> Worker<H, Cpu, Gpu> {
 }
 
 async fn load<B: Backend>(
-    backend: B,
+    mut backend: B,
+    kernel: Option<String>,
     store: &Store<'_, impl Host>,
     parts: &[PartId],
     on_bytes: &dyn Fn(u32),
 ) -> Result<Box<Shard<B>>> {
+    if let Some(name) = kernel.filter(|name| !backend.choose_kernel(name)) {
+        return Err(ErrorCode::InvalidArgument.error(format!("this device has no kernel {name}; leave the choice open")));
+    }
     let mut shard = Box::new(Shard::new(backend, store.pair.config));
     let fetch = |&id| async move { store.part(id, on_bytes).await.map(|bytes| (id, bytes)) };
     let mut arrivals = stream::iter(parts).map(fetch).buffer_unordered(PARTS_AT_ONCE);

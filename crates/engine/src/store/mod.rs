@@ -8,7 +8,7 @@ use std::rc::Rc;
 
 use futures_util::lock::Mutex;
 use serde::{Deserialize, Serialize};
-use twinlens_core::options::ModelStatus;
+use twinlens_core::options::{LoadProgress, ModelStatus};
 use twinlens_core::{Error, ErrorCode, Result};
 
 use self::download::{Wanted, download};
@@ -102,9 +102,9 @@ impl<'a, H: Host> Store<'a, H> {
     }
 
     /// The bytes to be read from this device, and those to be downloaded.
-    pub async fn sizes(&self) -> (u32, u32) {
+    async fn sizes(&self, parts: &[PartId]) -> (u32, u32) {
         let (mut local, mut remote) = (0, 0);
-        for part in &self.pair.parts {
+        for part in parts.iter().map(|&id| self.pair.part(id)) {
             match self.source {
                 Source::Folder(_) => local += part.size,
                 _ if self.host.is_cached(&part.hash).await => local += part.size,
@@ -115,8 +115,14 @@ impl<'a, H: Host> Store<'a, H> {
         (local, remote)
     }
 
+    /// Where the reading of these parts starts from.
+    pub async fn progress(&self, parts: &[PartId]) -> LoadProgress {
+        let (local, remote) = self.sizes(parts).await;
+        LoadProgress { loaded: 0, total: local + remote, downloading: remote > 0 }
+    }
+
     pub async fn status(&self) -> ModelStatus {
-        let (_, download_bytes) = self.sizes().await;
+        let (_, download_bytes) = self.sizes(&self.pair.config.parts()).await;
         let stored_bytes = self.pair.parts.iter().map(|part| part.size).sum();
         ModelStatus { pair: self.pair.name.clone(), download_bytes, stored_bytes, cached: download_bytes == 0 }
     }

@@ -1,0 +1,94 @@
+//! `twinlens check`.
+
+use anyhow::Result;
+use twinlens_core::options::{CheckOptions, DEFAULT_FPR};
+use twinlens_core::report::{Reason, Report, Verdict};
+use twinlens_engine::detector::Detector;
+
+use crate::inputs::{Inputs, Text, in_groups};
+use crate::runtime::Runtime;
+use crate::terminal;
+
+/// How many characters of a passage are shown at each end.
+const GLIMPSE: usize = 36;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    #[command(flatten)]
+    inputs: Inputs,
+    /// Print a line of JSON for each text
+    #[arg(long)]
+    json: bool,
+    /// Add the evidence for each token
+    #[arg(long)]
+    tokens: bool,
+    /// How often a wholly human text may be called machine or mixed
+    #[arg(long, value_name = "RATE", default_value_t = DEFAULT_FPR)]
+    fpr: f64,
+    #[command(flatten)]
+    runtime: Runtime,
+}
+
+pub async fn run(Arguments { inputs, json, tokens, fpr, runtime }: Arguments) -> Result<()> {
+    let mut groups = in_groups(inputs.records::<Text>()).peekable();
+    if groups.peek().is_none() {
+        return inputs.finish();
+    }
+    let mut detector = Detector::new(runtime.engine().await?);
+    let mut any_flagged = false;
+    for group in groups {
+        let texts: Vec<&str> = group.iter().map(|input| input.text.as_str()).collect();
+        let reports = detector.check(&texts, CheckOptions { fpr, tokens }, &terminal::show_reading).await?;
+        for (Text { id, text }, report) in group.into_iter().zip(reports) {
+            let id = id.unwrap_or_default();
+            if json {
+                terminal::print_json(&id, &report)?;
+                continue;
+            }
+            any_flagged |= matches!(report.verdict, Verdict::Machine | Verdict::Mixed);
+            terminal::print(&format!("{}: {}", terminal::name_of(&id), headline(&report)))?;
+            details(&text, &report).iter().try_for_each(|line| terminal::print(&format!("  {line}")))?;
+            terminal::print_tokens(&text, report.tokens.as_deref())?;
+        }
+    }
+    if any_flagged {
+        terminal::note("a flag is evidence, not proof; heavy editing or translation by AI can also cause one");
+    }
+    inputs.finish()
+}
+
+fn headline(report: &Report) -> String {
+    let rarity = report.p_value.map_or(String::new(), |p| format!("up to {:.1}% of human texts score as high", (p * 1000.0).ceil() / 10.0));
+    match (report.verdict, report.reason) {
+        (Verdict::Machine, _) => format!("machine ({rarity})"),
+        (Verdict::Mixed, _) => format!("mixed ({:.0}% machine-like; {rarity})", 100.0 * report.machine_share),
+        (Verdict::Human, _) => "human".into(),
+        (_, Some(Reason::TooShort)) => "inconclusive (too short to judge)".into(),
+        (_, Some(Reason::Language)) => "inconclusive (only English is calibrated)".into(),
+        (_, Some(Reason::NotProse)) => "inconclusive (too little of it is prose)".into(),
+        (_, Some(Reason::Repetitive)) => "inconclusive (it repeats itself)".into(),
+        (_, Some(Reason::Uncalibrated)) => "inconclusive (this pair has no calibration; see `twinlens calibrate`)".into(),
+        (_, Some(Reason::Borderline) | None) => format!("inconclusive (borderline; {rarity})"),
+    }
+}
+
+fn details(text: &str, report: &Report) -> Vec<String> {
+    let units: Vec<u16> = text.encode_utf16().collect();
+    let glimpse = |start, end| {
+        let words = terminal::excerpt(&units, start, end).split_whitespace().collect::<Vec<_>>().join(" ");
+        let mut chars: Vec<char> = words.chars().collect();
+        if chars.len() > 2 * GLIMPSE + 3 {
+            chars.splice(GLIMPSE..chars.len() - GLIMPSE, " … ".chars());
+        }
+        terminal::printable(&String::from_iter(chars))
+    };
+    let passages = report.spans.iter().filter(|span| report.verdict == Verdict::Mixed && span.verdict == Verdict::Machine);
+    let passages = passages.map(|span| format!("machine: {}", glimpse(span.start, span.end)));
+    let skipped = report.skipped.iter().map(|skipped| {
+        let reason = format!("{:?}", skipped.reason).to_lowercase();
+        format!("skipped ({reason}): {}", glimpse(skipped.start, skipped.end))
+    });
+    let raw = report.scores.iter().filter(|_| report.reason == Some(Reason::Uncalibrated));
+    let raw = raw.map(|(method, value)| format!("{method}: {value:.4}"));
+    passages.chain(skipped).chain(raw).chain(report.notes.iter().map(|note| note.message.clone())).collect()
+}

@@ -1,0 +1,92 @@
+//! Output and progress bars.
+
+use std::io::{self, Write};
+use std::sync::LazyLock;
+
+use indicatif::{ProgressBar, ProgressStyle};
+use serde::Serialize;
+use serde_json::Value;
+use twinlens_core::options::LoadProgress;
+use twinlens_core::report::Token;
+use twinlens_engine::detector::Event;
+
+/// Drawn only on a terminal, and cleared by any output.
+static BAR: LazyLock<ProgressBar> = LazyLock::new(ProgressBar::no_length);
+
+fn show(template: &str, done: u64, total: u64) {
+    if BAR.is_finished() {
+        BAR.reset();
+    }
+    BAR.set_style(ProgressStyle::with_template(template).expect("the template is valid"));
+    BAR.set_length(total);
+    BAR.set_position(done);
+    if done >= total {
+        BAR.finish_and_clear();
+    }
+}
+
+pub fn show_loading(progress: LoadProgress) {
+    if !progress.downloading {
+        return;
+    }
+    if progress.loaded == 0 && BAR.is_hidden() {
+        note(&format!("getting the models ({} MB)", progress.total / 1_000_000));
+    }
+    let template = "Getting the models {wide_bar} {decimal_bytes} of {decimal_total_bytes}, {eta} left";
+    show(template, progress.loaded.into(), progress.total.into());
+}
+
+pub fn show_reading(event: Event) {
+    if let Event::Progress(progress) = event {
+        show("Reading {wide_bar} {human_pos} of {human_len} tokens", progress.done.into(), progress.total.into());
+    }
+}
+
+/// A name from a file or the file system, with nothing left that a terminal would obey.
+pub fn printable(text: &str) -> String {
+    let escape = |c: char| if c.is_control() { c.escape_default().to_string() } else { c.into() };
+    text.chars().map(escape).collect()
+}
+
+pub fn name_of(id: &Value) -> String {
+    printable(&id.as_str().map_or_else(|| id.to_string(), String::from))
+}
+
+pub fn note(message: &str) {
+    BAR.suspend(|| _ = writeln!(io::stderr(), "twinlens: {}", printable(message)));
+}
+
+pub fn complain(error: &anyhow::Error) {
+    BAR.finish_and_clear();
+    note(&format!("{error:#}"));
+}
+
+pub fn print(line: &str) -> io::Result<()> {
+    BAR.suspend(|| writeln!(io::stdout(), "{line}"))
+}
+
+/// Prints a result as one line of JSON, with its text's `id` first.
+pub fn print_json(id: &Value, result: &impl Serialize) -> io::Result<()> {
+    #[derive(Serialize)]
+    struct Line<'a, T> {
+        id: &'a Value,
+        #[serde(flatten)]
+        result: &'a T,
+    }
+    print(&serde_json::to_string(&Line { id, result })?)
+}
+
+/// The part of a text, given in UTF-16, that a range of a report covers.
+pub fn excerpt(units: &[u16], start: u32, end: u32) -> String {
+    String::from_utf16_lossy(&units[start as usize..end as usize])
+}
+
+pub fn print_tokens(text: &str, tokens: Option<&[Token]>) -> io::Result<()> {
+    let Some(tokens) = tokens else { return Ok(()) };
+    let units: Vec<u16> = text.encode_utf16().collect();
+    print("    rank  observer  performer  expected  token")?;
+    tokens.iter().try_for_each(|Token { start, end, evidence: e, .. }| {
+        let (rank, a, s, cross) = (e.rank, e.observer_surprise, e.performer_surprise, e.cross_entropy);
+        print(&format!("{rank:8}{a:10.2}{s:11.2}{cross:10.2}  {:?}", excerpt(&units, *start, *end)))
+    })
+}

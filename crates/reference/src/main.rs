@@ -1,0 +1,65 @@
+//! Chores that need the models in float32.
+
+mod fidelity;
+mod model;
+mod recipe;
+
+use std::io::BufReader;
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use clap::Parser;
+use twinlens_engine::weights::pair::{DEFAULT_PAIR, Pair};
+use twinlens_eval::{Label, Row};
+
+#[derive(Parser)]
+struct Arguments {
+    /// A folder with the published files, in the hub's URL layout
+    #[arg(long)]
+    hub: PathBuf,
+    /// A folder of labelled texts, as `*.jsonl.gz`
+    #[arg(long)]
+    corpus: PathBuf,
+    #[command(subcommand)]
+    chore: Chore,
+}
+
+#[derive(clap::Subcommand)]
+enum Chore {
+    /// Write the recipe and complete the manifest in a folder of crates/engine/pairs
+    Recipe { folder: PathBuf },
+    /// Hold each CPU kernel to float32, on 100 human and 100 machine texts of the calibration split
+    Fidelity {
+        #[arg(long, default_value = DEFAULT_PAIR)]
+        pair: String,
+    },
+}
+
+fn main() -> Result<()> {
+    let Arguments { hub, corpus, chore } = Arguments::parse();
+    match chore {
+        Chore::Recipe { folder } => {
+            let rows = sample(&corpus, recipe::N_TEXTS, |row| row.may_train == Some(true))?;
+            recipe::write(&hub, &folder, &rows.into_iter().map(|row| row.text).collect::<Vec<_>>())
+        }
+        Chore::Fidelity { pair } => {
+            let rows = sample(&corpus, 200, |row| row.split.as_deref() == Some("calibration"))?;
+            pollster::block_on(fidelity::run(&hub, Pair::named(&pair)?, &rows))
+        }
+    }
+}
+
+/// A seeded sample of the rows that pass, half human and half machine.
+fn sample(corpus: &Path, n_rows: usize, passes: fn(&Row) -> bool) -> Result<Vec<Row>> {
+    let mut paths: Vec<PathBuf> = std::fs::read_dir(corpus)?.map(|entry| Ok(entry?.path())).collect::<Result<_>>()?;
+    paths.retain(|path| path.extension().is_some_and(|extension| extension == "gz"));
+    paths.sort();
+    let mut rows: Vec<Row> = Vec::new();
+    for path in paths {
+        let lines = BufReader::new(flate2::read::GzDecoder::new(std::fs::File::open(path)?));
+        rows.extend(serde_json::Deserializer::from_reader(lines).into_iter().collect::<Result<Vec<Row>, _>>()?);
+    }
+    fastrand::Rng::with_seed(1).shuffle(&mut rows);
+    let of = |label| rows.iter().filter(move |row| row.label == label && passes(row)).take(n_rows / 2).cloned();
+    Ok(of(Label::Human).chain(of(Label::Machine)).collect())
+}

@@ -1,0 +1,92 @@
+// The page's end of a coordinator and its workers: calls, their callbacks, cancelling and ending.
+
+import type { Build } from "./build.js";
+import { TwinlensError } from "./error.js";
+import type { EngineInfo, ErrorCode } from "./generated/types.js";
+import type { Call, Callback, FromWorker, ToWorker } from "./protocol.js";
+
+export type Hooks = { signal?: AbortSignal } & { [name in Callback]?: (...values: never[]) => void };
+
+interface Pending {
+  hooks: Hooks;
+  resolve(json: string): void;
+  reject(error: TwinlensError): void;
+}
+
+export class Crew {
+  engine: EngineInfo | undefined;
+  readonly #build: Build;
+  readonly #workers: Worker[] = [];
+  readonly #pending = new Map<number, Pending>();
+  #nextId = 0;
+  #ended: TwinlensError | undefined;
+
+  constructor(build: Build) {
+    this.#build = build;
+    this.#spawn().addEventListener("message", ({ data }: MessageEvent<FromWorker>) => this.#hear(data));
+  }
+
+  /** Starts a worker for a share of the models, and returns the port that leads to it. */
+  addWorker(): MessagePort {
+    const { port1, port2 } = new MessageChannel();
+    this.#spawn(port1);
+    return port2;
+  }
+
+  async call<T>(call: Call, options: object, hooks: Hooks): Promise<T> {
+    const id = this.#nextId++;
+    const cancel = (): void => {
+      this.#take(id)?.reject(new TwinlensError("aborted", "the call was cancelled"));
+      this.#post({ kind: "cancel", id });
+    };
+    const json = new Promise<string>((resolve, reject) => {
+      if (this.#ended) return reject(this.#ended);
+      this.#pending.set(id, { hooks, resolve, reject });
+      if (hooks.signal?.aborted) return cancel();
+      hooks.signal?.addEventListener("abort", cancel);
+      this.#post({ kind: "call", id, call, options: JSON.stringify(options) }, call.kind === "load" ? call.ports : []);
+    });
+    return JSON.parse(await json.finally(() => hooks.signal?.removeEventListener("abort", cancel))) as T;
+  }
+
+  /** Stops the workers. Calls under way, and later ones, fail with this code and message. */
+  end(code: ErrorCode = "disposed", message = "the detector has been disposed; create a new one"): void {
+    this.#ended ??= new TwinlensError(code, message);
+    for (const worker of this.#workers) worker.terminate();
+    for (const id of this.#pending.keys()) this.#take(id)?.reject(this.#ended);
+  }
+
+  #spawn(port?: MessagePort): Worker {
+    const { module, recipes } = this.#build;
+    const worker = this.#build.spawn();
+    worker.addEventListener("error", (event) => {
+      const cause = event.message || "its script could not be loaded";
+      this.end("internal", `a worker has failed (${cause}); free some memory, and create the detector again`);
+    });
+    worker.postMessage({ kind: "start", module, recipes, port } satisfies ToWorker, port ? [port] : []);
+    this.#workers.push(worker);
+    return worker;
+  }
+
+  #post(message: ToWorker, transfer: Transferable[] = []): void {
+    this.#workers[0].postMessage(message, transfer);
+  }
+
+  #take(id: number): Pending | undefined {
+    const pending = this.#pending.get(id);
+    this.#pending.delete(id);
+    return pending;
+  }
+
+  #hear(message: FromWorker): void {
+    if (message.kind === "callback") {
+      this.#pending.get(message.id)?.hooks[message.name]?.(...(JSON.parse(message.values) as never[]));
+    } else if (message.kind === "result") {
+      if (message.engine) this.engine = JSON.parse(message.engine) as EngineInfo;
+      this.#take(message.id)?.resolve(message.value);
+    } else {
+      const error = JSON.parse(message.error) as { code: ErrorCode; message: string };
+      this.#take(message.id)?.reject(new TwinlensError(error.code, error.message));
+    }
+  }
+}

@@ -1,0 +1,44 @@
+// The fetch and storage that the engine's `Host` trait asks for.
+
+import { cache, cached, isCached } from "./storage.js";
+
+/** A connection that brings nothing for so long counts as broken. */
+const PATIENCE_MS = 30_000;
+
+interface Body {
+  status: number;
+  next(): Promise<Uint8Array | undefined>;
+  close(): void;
+}
+
+async function get(url: string, range: string | undefined): Promise<Body> {
+  const controller = new AbortController();
+  async function patiently<T>(step: Promise<T>): Promise<T> {
+    const timer = setTimeout(() => controller.abort(new Error("the connection stalled")), PATIENCE_MS);
+    return step.finally(() => clearTimeout(timer));
+  }
+  // The HTTP cache would hold a second copy of the models, and perhaps an error page.
+  const init: RequestInit = { cache: "no-store", referrerPolicy: "no-referrer", signal: controller.signal };
+  const response = await patiently(fetch(url, { ...init, headers: range ? { range } : {} }));
+  const reader = response.body?.getReader();
+  return {
+    status: response.status,
+    next: async () => reader && (await patiently(reader.read())).value,
+    close: () => controller.abort(),
+  };
+}
+
+export function makeHost(recipes: Record<string, string>): object {
+  return {
+    get,
+    cache,
+    cached,
+    isCached,
+    sleep: (milliseconds: number) => new Promise((resolve) => setTimeout(resolve, milliseconds)),
+    async recipe(pair: string): Promise<Uint8Array> {
+      const response = await fetch(recipes[pair]);
+      if (!response.ok) throw new Error(`HTTP ${response.status}`);
+      return new Uint8Array(await response.arrayBuffer());
+    },
+  };
+}

@@ -1,0 +1,74 @@
+// The package's entry. All work happens in workers; this thread only passes messages.
+
+import type { CheckOptions, Detector, DetectorOptions, ModelOptions } from "./api.js";
+import { build } from "./build.js";
+import { Crew } from "./crew.js";
+import { TwinlensError } from "./error.js";
+import type { EngineInfo, ModelStatus, Report } from "./generated/types.js";
+
+export type * from "./api.js";
+export type * from "./generated/types.js";
+export { clearModels } from "./storage.js";
+export { TwinlensError };
+
+/** The engine uses no more. */
+const MAX_THREADS = 16;
+
+function demand(condition: boolean, message: string): void {
+  if (!condition) throw new TwinlensError("invalid-argument", message);
+}
+
+/** A worker would resolve a relative URL against its own script, so it is made absolute here. */
+function sourceOf({ models, hub, pair }: ModelOptions): object {
+  const absolute = (url: string | URL | undefined): string | undefined => {
+    try {
+      return url === undefined ? undefined : new URL(url, globalThis.document?.baseURI ?? location.href).href;
+    } catch {
+      throw new TwinlensError("invalid-argument", `${String(url)} is not a URL`);
+    }
+  };
+  return { models: absolute(models), hub: absolute(hub), pair };
+}
+
+/** Says what `createDetector` would download. Of a bundle it may fetch the small manifest. */
+export async function modelStatus(options: ModelOptions = {}): Promise<ModelStatus> {
+  const crew = new Crew(await build());
+  try {
+    return await crew.call({ kind: "status" }, sourceOf(options), {});
+  } finally {
+    crew.end();
+  }
+}
+
+/** Loads the models, from storage if they are there, and starts the workers. */
+export async function createDetector(options: DetectorOptions = {}): Promise<Detector> {
+  const { device, threads = navigator.hardwareConcurrency || 1 } = options;
+  demand(Number.isInteger(threads) && threads >= 1, "threads must be a whole number, 1 or more");
+  const crew = new Crew(await build());
+  try {
+    const ports = Array.from({ length: Math.min(threads, MAX_THREADS) }, () => crew.addWorker());
+    await crew.call({ kind: "load", ports }, { ...sourceOf(options), device }, options);
+  } catch (error) {
+    crew.end();
+    throw error;
+  }
+
+  async function checkMany(texts: readonly string[], options: CheckOptions = {}): Promise<Report[]> {
+    demand(Array.isArray(texts), "checkMany takes an array of texts");
+    for (const text of texts) demand(typeof text === "string", "a text must be a string");
+    return crew.call({ kind: "check", texts }, { fpr: options.fpr, tokens: options.tokens }, options);
+  }
+
+  return {
+    get engine() {
+      return crew.engine as EngineInfo;
+    },
+    checkMany,
+    check: async (text, options) => (await checkMany([text], options))[0],
+    async score(text, method, options = {}) {
+      demand(typeof text === "string" && typeof method === "string", "score takes a text and a method's name");
+      return crew.call({ kind: "score", text, method }, { tokens: options.tokens }, options);
+    },
+    dispose: () => Promise.resolve(crew.end()),
+  };
+}

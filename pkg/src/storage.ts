@@ -1,0 +1,41 @@
+// The browser's store of model files. Where it is missing, refused or full, nothing is kept.
+
+const NAME = "twinlens-models-1";
+
+/** Cache Storage wants a URL for a key. This one can never be fetched. */
+const urlOf = (key: string): string => `https://twinlens.invalid/${key}`;
+
+let opened: Promise<Cache> | undefined;
+
+async function attempt<T>(use: (cache: Cache) => Promise<T>): Promise<T | undefined> {
+  try {
+    return await use(await (opened ??= caches.open(NAME)));
+  } catch {
+    return undefined;
+  }
+}
+
+let keys: Promise<Set<string> | undefined> | undefined;
+
+/** Says what was there when this worker first asked; one listing is quicker than a hundred look-ups. */
+export async function isCached(key: string): Promise<boolean> {
+  keys ??= attempt(async (cache) => new Set((await cache.keys()).map(({ url }) => url)));
+  return (await keys)?.has(urlOf(key)) ?? false;
+}
+
+export function cached(key: string): Promise<Uint8Array | undefined> {
+  return attempt(async (cache) => {
+    const response = await cache.match(urlOf(key));
+    return response && new Uint8Array(await response.arrayBuffer());
+  });
+}
+
+export function cache(key: string, bytes: Uint8Array<ArrayBuffer>): Promise<void> {
+  return attempt((cache) => cache.put(urlOf(key), new Response(bytes)));
+}
+
+/** Removes all stored models. Detectors that are loaded go on working. */
+export async function clearModels(): Promise<void> {
+  await attempt(() => caches.delete(NAME));
+  opened = undefined;
+}

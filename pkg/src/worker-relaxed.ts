@@ -1,0 +1,4 @@
+import * as wasm from "./generated/relaxed/twinlens.js";
+import { serve } from "./worker.js";
+
+serve(wasm);

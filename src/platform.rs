@@ -1,0 +1,117 @@
+//! The engine's two traits, on the objects that `pkg/src/host.ts` and `pkg/src/ports.ts` make.
+
+use std::ops::Range;
+
+use js_sys::Uint8Array;
+use twinlens_core::ErrorCode;
+use twinlens_engine::run::Workers;
+use twinlens_engine::run::messages::{Reply, Task, Ticketed};
+use twinlens_engine::store::Host;
+use twinlens_engine::weights::parts::{decode, encode};
+use wasm_bindgen::prelude::*;
+
+#[wasm_bindgen]
+extern "C" {
+    pub type BrowserHost;
+    pub type Body;
+    pub type BrowserWorkers;
+
+    #[wasm_bindgen(method, catch, js_name = get)]
+    async fn js_get(this: &BrowserHost, url: &str, range: Option<String>) -> Result<JsValue, JsValue>;
+    #[wasm_bindgen(method, js_name = sleep)]
+    async fn js_sleep(this: &BrowserHost, milliseconds: u32);
+    #[wasm_bindgen(method, js_name = isCached)]
+    async fn js_is_cached(this: &BrowserHost, key: &str) -> JsValue;
+    #[wasm_bindgen(method, js_name = cached)]
+    async fn js_cached(this: &BrowserHost, key: &str) -> JsValue;
+    #[wasm_bindgen(method, js_name = cache)]
+    async fn js_cache(this: &BrowserHost, key: &str, bytes: Uint8Array);
+    #[wasm_bindgen(method, catch, js_name = recipe)]
+    async fn js_recipe(this: &BrowserHost, pair: &str) -> Result<JsValue, JsValue>;
+
+    #[wasm_bindgen(method, getter)]
+    fn status(this: &Body) -> u16;
+    #[wasm_bindgen(method, catch)]
+    async fn next(this: &Body) -> Result<JsValue, JsValue>;
+    #[wasm_bindgen(method)]
+    fn close(this: &Body);
+
+    #[wasm_bindgen(method, getter, js_name = count)]
+    fn js_count(this: &BrowserWorkers) -> usize;
+    #[wasm_bindgen(method, js_name = send)]
+    fn js_send(this: &BrowserWorkers, worker: usize, task: Uint8Array);
+    #[wasm_bindgen(method, js_name = receive)]
+    async fn js_receive(this: &BrowserWorkers) -> JsValue;
+}
+
+/// A copy outside this module's memory, which can be transferred.
+pub fn owned_bytes(bytes: &[u8]) -> Uint8Array {
+    bytes.into()
+}
+
+fn bytes_of(value: JsValue) -> Option<Vec<u8>> {
+    value.dyn_ref().map(Uint8Array::to_vec)
+}
+
+fn cause_of(thrown: JsValue) -> String {
+    thrown.dyn_ref::<js_sys::Error>().map_or("no cause given".into(), |error| error.message().into())
+}
+
+/// Ends its connection when dropped.
+pub struct Response(Body);
+
+impl Drop for Response {
+    fn drop(&mut self) {
+        self.0.close();
+    }
+}
+
+impl Host for BrowserHost {
+    type Body = Response;
+
+    async fn get(&self, url: &str, range: Option<Range<u64>>) -> Result<(u16, Response), String> {
+        let range = range.map(|range| format!("bytes={}-{}", range.start, range.end - 1));
+        let body: Body = self.js_get(url, range).await.map_err(cause_of)?.unchecked_into();
+        Ok((body.status(), Response(body)))
+    }
+
+    async fn next(&self, response: &mut Response) -> Result<Option<Vec<u8>>, String> {
+        response.0.next().await.map(bytes_of).map_err(cause_of)
+    }
+
+    async fn sleep(&self, milliseconds: u32) {
+        self.js_sleep(milliseconds).await;
+    }
+
+    async fn is_cached(&self, key: &str) -> bool {
+        self.js_is_cached(key).await.is_truthy()
+    }
+
+    async fn cached(&self, key: &str) -> Option<Vec<u8>> {
+        bytes_of(self.js_cached(key).await)
+    }
+
+    async fn cache(&self, key: &str, bytes: &[u8]) {
+        self.js_cache(key, owned_bytes(bytes)).await;
+    }
+
+    async fn recipe(&self, pair: &str) -> Result<Vec<u8>, String> {
+        Ok(bytes_of(self.js_recipe(pair).await.map_err(cause_of)?).unwrap_or_default())
+    }
+}
+
+impl Workers for BrowserWorkers {
+    fn count(&self) -> usize {
+        self.js_count()
+    }
+
+    fn send(&mut self, worker: usize, task: Ticketed<Task>) {
+        self.js_send(worker, owned_bytes(&encode(&task)));
+    }
+
+    /// Nothing in place of a reply means that the call has been cancelled.
+    async fn receive(&mut self) -> twinlens_core::Result<Ticketed<Reply>> {
+        let reply = bytes_of(self.js_receive().await);
+        reply.map(|bytes| decode(&bytes)).ok_or_else(|| ErrorCode::Aborted.error("the call was cancelled"))
+    }
+}
