@@ -4,6 +4,7 @@ pub mod error;
 pub mod evidence;
 pub mod methods;
 pub mod options;
+pub mod prepare;
 pub mod report;
 #[cfg(feature = "typescript")]
 pub mod typescript;

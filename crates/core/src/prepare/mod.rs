@@ -1,0 +1,208 @@
+//! From a text as it was given to the prose that the models read, with a map back.
+//!
+//! Each pass rewrites the output of the one before and keeps a map to it. `docs/preparation.md`
+//! lists the rules.
+
+mod blocks;
+mod characters;
+mod code;
+mod language;
+mod look_alikes;
+mod map;
+mod marks;
+mod markup;
+mod paragraphs;
+mod repeats;
+mod residue;
+mod sentences;
+mod spacing;
+mod words;
+
+use std::ops::Range;
+
+use self::map::{Map, Rewrite, range_in, trace};
+use crate::report::{Note, NoteKind, Reason, SkipReason, Skipped};
+
+/// With fewer words of prose, what was skipped may be the reason to abstain.
+const FEW_WORDS: usize = 40;
+/// A foreign or repetitive text is not judged by a remnant of fewer words than this.
+const REMNANT_WORDS: usize = 100;
+/// A remnant is at most this fraction of the text: one part in five.
+const REMNANT_PARTS: usize = 5;
+
+#[derive(Clone, Debug)]
+pub struct Prepared {
+    /// The canonical prose: one line, with single spaces and none at the ends.
+    pub text: String,
+    /// Bytes of `text`, in order, with one space between neighbours.
+    pub sentences: Vec<Range<usize>>,
+    pub n_words: usize,
+    /// In order and apart. They may lie between sentences, never inside one.
+    pub skipped: Vec<Skipped>,
+    /// The language of most of the prose, skipped passages included, as an ISO 639-1 code.
+    pub language: Option<String>,
+    pub notes: Vec<Note>,
+    /// `Language`, `NotProse` or `Repetitive`, if that is why too little prose is left.
+    pub abstain: Option<Reason>,
+    maps: Vec<Map>,
+}
+
+impl Prepared {
+    /// The UTF-16 units of the original that these bytes of `text` came from, in O(log n).
+    pub fn original_range(&self, bytes: Range<usize>) -> Range<u32> {
+        trace(&self.maps, bytes)
+    }
+}
+
+/// Takes time and memory in proportion to the text's length.
+pub fn prepare(original: &str) -> Prepared {
+    let mut maps = Vec::new();
+    let mut omitted = Omitted::default();
+
+    let (normalized, counts) = characters::normalize(original);
+    let mut text = advance(&mut maps, normalized);
+    let mut n_look_alikes = 0;
+    if let Some((repaired, count)) = look_alikes::undo(&text) {
+        (text, n_look_alikes) = (advance(&mut maps, repaired), count);
+    }
+
+    let lines = blocks::lines(&text);
+    for line in lines.iter().filter(|line| !line.text.is_empty()) {
+        if let Some(reason) = line.skip {
+            omitted.add(trace(&maps, range_in(&text, line.text)), line.text, reason);
+        }
+    }
+    text = advance(&mut maps, paragraphs::join(&text, &lines));
+    for pass in [markup::strip, marks::strip, spacing::respace] {
+        text = advance(&mut maps, pass(&text));
+    }
+
+    let (verdicts, language) = judge_sentences(&text);
+    let (mut kept, mut sentences) = (Rewrite::default(), Vec::new());
+    for (range, skip) in verdicts {
+        let sentence = &text[range.clone()];
+        if let Some(reason) = skip {
+            omitted.add(trace(&maps, range), sentence, reason);
+            continue;
+        }
+        if !kept.text.is_empty() {
+            kept.copy(" ", range.start - 1);
+        }
+        sentences.push(kept.text.len()..kept.text.len() + sentence.len());
+        kept.copy(sentence, range.start);
+    }
+    let text = advance(&mut maps, kept);
+
+    let n_words = words::words(&text).count();
+    let abstain = omitted.reason_to_abstain(n_words, text.len());
+    let starts: Vec<u32> = sentences.iter().map(|sentence| trace(&maps, sentence.clone()).start).collect();
+    let notes = notes(n_look_alikes, &counts);
+    Prepared { text, sentences, n_words, skipped: omitted.merged(&starts), language, notes, abstain, maps }
+}
+
+fn advance(maps: &mut Vec<Map>, pass: Rewrite) -> String {
+    maps.push(pass.map);
+    pass.text
+}
+
+/// A sentence's bytes, and why it is skipped if it is.
+type Judged = (Range<usize>, Option<SkipReason>);
+
+/// The sentences, and the language of those that are prose.
+fn judge_sentences(text: &str) -> (Vec<Judged>, Option<String>) {
+    let judge = |range: Range<usize>| (range.clone(), residue::not_prose(&text[range]));
+    let mut judged: Vec<Judged> = sentences::split(text).into_iter().map(judge).collect();
+    let prose = judged.iter().filter(|(_, skip)| skip.is_none());
+    let prose: Vec<&str> = prose.map(|(range, _)| &text[range.clone()]).collect();
+    let languages = language::identify(&prose);
+    let mut repeats = repeats::Repeats::default();
+    let undecided = judged.iter_mut().filter(|(_, skip)| skip.is_none());
+    for ((range, skip), is_foreign) in undecided.zip(languages.is_foreign) {
+        if is_foreign {
+            *skip = Some(SkipReason::Language);
+        } else if repeats.is_repeat(&text[range.clone()]) {
+            *skip = Some(SkipReason::Repeat);
+        }
+    }
+    (judged, languages.main)
+}
+
+/// What has been skipped. Sizes are in bytes, since not every script parts its words.
+#[derive(Default)]
+struct Omitted {
+    ranges: Vec<Skipped>,
+    foreign_bytes: usize,
+    repeated_bytes: usize,
+    other_bytes: usize,
+}
+
+impl Omitted {
+    fn add(&mut self, units: Range<u32>, text: &str, reason: SkipReason) {
+        self.ranges.push(Skipped { start: units.start, end: units.end, reason });
+        *match reason {
+            SkipReason::Language => &mut self.foreign_bytes,
+            SkipReason::Repeat => &mut self.repeated_bytes,
+            _ => &mut self.other_bytes,
+        } += text.len();
+    }
+
+    fn reason_to_abstain(&self, n_words: usize, kept_bytes: usize) -> Option<Reason> {
+        let causes = [
+            (self.other_bytes, Reason::NotProse),
+            (self.repeated_bytes, Reason::Repetitive),
+            (self.foreign_bytes, Reason::Language),
+        ];
+        let (bytes, reason) = causes.into_iter().max_by_key(|&(bytes, _)| bytes)?;
+        let is_remnant = n_words < REMNANT_WORDS && kept_bytes * REMNANT_PARTS <= kept_bytes + bytes;
+        let too_little = if n_words < FEW_WORDS {
+            bytes * 2 > kept_bytes
+        } else {
+            is_remnant && reason != Reason::NotProse
+        };
+        too_little.then_some(reason)
+    }
+
+    /// Joins neighbours with the same reason, unless a kept sentence starts between them.
+    fn merged(mut self, sentence_starts: &[u32]) -> Vec<Skipped> {
+        self.ranges.sort_by_key(|range| range.start);
+        let n_before = |unit: u32| sentence_starts.partition_point(|&start| start < unit);
+        self.ranges.dedup_by(|next, last| {
+            let touches = next.reason == last.reason && n_before(last.end) == n_before(next.start);
+            let joins = touches || next.start < last.end;
+            if joins {
+                last.end = last.end.max(next.end);
+            }
+            joins
+        });
+        self.ranges
+    }
+}
+
+fn notes(n_look_alikes: u32, counts: &characters::Counts) -> Vec<Note> {
+    let kinds = [
+        (
+            NoteKind::LookAlikes,
+            n_look_alikes,
+            "letter from another alphabet was read as the Latin letter it resembles",
+            "letters from other alphabets were read as the Latin letters they resemble",
+        ),
+        (
+            NoteKind::InvisibleCharacters,
+            counts.invisible,
+            "invisible character was ignored",
+            "invisible characters were ignored",
+        ),
+        (
+            NoteKind::OddSpaces,
+            counts.odd_spaces,
+            "space of an unusual width was read as an ordinary one",
+            "spaces of unusual widths were read as ordinary ones",
+        ),
+    ];
+    let note = |(kind, count, one, several)| {
+        let what = if count == 1 { one } else { several };
+        let message = format!("{count} {what}. This has no bearing on the verdict.");
+        (count > 0).then_some(Note { kind, count, message })
+    };
+    kinds.into_iter().filter_map(note).collect()
+}
