@@ -29,6 +29,19 @@ pub enum Kind {
     Mixed,
 }
 
+impl Kind {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Human => "human",
+            Self::Chat => "chat",
+            Self::Base => "base",
+            Self::Revised => "revised",
+            Self::Disguised => "disguised",
+            Self::Mixed => "mixed",
+        }
+    }
+}
+
 /// The attacks that start from human text. All others count as disguises of machine text.
 const REVISIONS: [&str; 4] = ["rewrite", "polish", "expand", "simplify"];
 
