@@ -3,17 +3,11 @@
 use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::compose;
 
+use super::invisible::is_invisible;
 use super::map::Rewrite;
 
-/// How many characters were undone that the reader should hear of.
-#[derive(Default)]
-pub struct Counts {
-    pub invisible: u32,
-    pub odd_spaces: u32,
-}
-
-/// UTF-8 that was read as Windows-1252, and HTML's line break.
-const LEFTOVERS: [(&str, &str); 14] = [
+/// UTF-8 that was read as Windows-1252, and stand-ins for line breaks.
+const LEFTOVERS: [(&str, &str); 15] = [
     ("\r\n", "\n"),
     ("â€™", "'"),
     ("â€˜", "'"),
@@ -25,6 +19,7 @@ const LEFTOVERS: [(&str, &str); 14] = [
     ("Â\u{a0}", " "),
     ("Â£", "£"),
     ("Â°", "°"),
+    ("@@@", "\n"),
     ("<br>", "\n"),
     ("<br/>", "\n"),
     ("<br />", "\n"),
@@ -50,40 +45,36 @@ const LATEX_N: [&str; 16] = [
     "nu",
 ];
 
-/// The map of the result leads to UTF-16 units of `original`.
-pub fn normalize(original: &str) -> (Rewrite, Counts) {
-    let (mut out, mut counts) = (Rewrite::default(), Counts::default());
-    let (mut rest, mut at_utf16) = (original, 0);
-    let mut before = ' ';
-    while let Some(first) = rest.chars().next() {
-        let (n_bytes, n_units);
+/// Also counts the spaces of unusual width.
+pub fn normalize(text: &str) -> (Rewrite, u32) {
+    let (mut out, mut n_odd_spaces, mut at) = (Rewrite::default(), 0, 0);
+    while let Some(first) = text[at..].chars().next() {
+        let rest = &text[at..];
         if let n_plain @ 2.. = rest.bytes().take_while(|&b| is_plain(b)).count() {
             // The last one waits, because an accent may follow it.
-            (n_bytes, n_units) = (n_plain - 1, n_plain - 1);
-            out.copy(&rest[..n_bytes], at_utf16);
+            out.copy(&rest[..n_plain - 1], at);
+            at += n_plain - 1;
         } else if let Some((len, meant)) = leftover(rest) {
-            (n_bytes, n_units) = (len, rest[..len].encode_utf16().count());
-            out.put(meant, at_utf16..at_utf16 + n_units);
+            out.put(meant, at..at + len);
+            at += len;
         } else {
             let (c, len) = composed(first, rest);
-            (n_bytes, n_units) = (len, rest[..len].encode_utf16().count());
-            let source = at_utf16..at_utf16 + n_units;
-            if is_invisible(c) {
-                counts.invisible += u32::from(!is_ordinary(c, before, at_utf16));
-            } else {
-                counts.odd_spaces += u32::from(is_odd_space(c));
-                before = c;
-                fold(c, |text| out.put(text, source));
-            }
+            n_odd_spaces += u32::from(is_odd_space(c));
+            fold(c, |spelling| {
+                if *spelling == rest[..len] {
+                    out.copy(spelling, at)
+                } else {
+                    out.put(spelling, at..at + len)
+                }
+            });
+            at += len;
         }
-        rest = &rest[n_bytes..];
-        at_utf16 += n_units;
     }
-    (out, counts)
+    (out, n_odd_spaces)
 }
 
 fn is_plain(byte: u8) -> bool {
-    matches!(byte, b' '..=b'~' | b'\n') && !matches!(byte, b'\\' | b'<')
+    matches!(byte, b' '..=b'~' | b'\n') && !matches!(byte, b'\\' | b'<' | b'@')
 }
 
 fn leftover(rest: &str) -> Option<(usize, &'static str)> {
@@ -95,7 +86,7 @@ fn leftover(rest: &str) -> Option<(usize, &'static str)> {
         let ends_string = ["\")", "\",", "\";", "')", "',", "';"].iter().any(|end| after.starts_with(end));
         return (!ends_string && !LATEX_N.contains(&name)).then_some((2, "\n"));
     }
-    if !rest.starts_with(['\r', 'â', 'Â', '<']) {
+    if !rest.starts_with(['\r', 'â', 'Â', '<', '@']) {
         return None;
     }
     LEFTOVERS.iter().find(|(seen, _)| rest.starts_with(seen)).map(|&(seen, meant)| (seen.len(), meant))
@@ -111,7 +102,7 @@ fn composed(first: char, rest: &str) -> (char, usize) {
     (c, len)
 }
 
-/// Hands the canonical spelling of a visible character to `write`.
+/// Hands the canonical spelling of a character to `write`.
 pub fn fold(c: char, write: impl FnOnce(&str)) {
     let mut buffer = [0; 4];
     // U+0080 to U+009F are Windows-1252 punctuation that was read as Latin-1.
@@ -141,28 +132,4 @@ pub fn fold(c: char, write: impl FnOnce(&str)) {
 
 fn is_odd_space(c: char) -> bool {
     matches!(c, '\u{1680}' | '\u{2000}'..='\u{2006}' | '\u{2008}'..='\u{200a}' | '\u{205f}' | '\u{2800}')
-}
-
-/// Unicode's default-ignorable code points, and the annotation marks.
-fn is_invisible(c: char) -> bool {
-    matches!(c,
-        '\u{ad}' | '\u{34f}' | '\u{61c}' | '\u{115f}' | '\u{1160}' | '\u{17b4}' | '\u{17b5}'
-        | '\u{180b}'..='\u{180f}' | '\u{200b}'..='\u{200f}' | '\u{202a}'..='\u{202e}'
-        | '\u{2060}'..='\u{206f}' | '\u{3164}' | '\u{fe00}'..='\u{fe0f}' | '\u{feff}' | '\u{ffa0}'
-        | '\u{fff0}'..='\u{fffb}' | '\u{1bca0}'..='\u{1bca3}' | '\u{1d173}'..='\u{1d17a}'
-        | '\u{e0000}'..='\u{e0fff}')
-}
-
-/// Whether an invisible character does its everyday job: in an emoji, as a byte order mark, or in
-/// a script that needs joiners and direction marks.
-fn is_ordinary(c: char, before: char, at_utf16: usize) -> bool {
-    let after_emoji = matches!(before, '\u{2190}'..='\u{2bff}' | '\u{1f000}'..='\u{1faff}');
-    let after_joining_script = matches!(before, '\u{590}'..='\u{109f}' | '\u{1780}'..='\u{18af}');
-    match c {
-        '\u{feff}' => at_utf16 == 0,
-        '\u{fe0e}' | '\u{fe0f}' => true,
-        '\u{200d}' if after_emoji => true,
-        '\u{e0020}'..='\u{e007f}' => before == '🏴',
-        _ => after_joining_script,
-    }
 }

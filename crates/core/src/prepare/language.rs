@@ -3,14 +3,20 @@
 //! Trigram detection is slow, and unsure of short or faulty English. So common English words vouch
 //! for a sentence first, and the detector sees only runs of sentences that have too few.
 
+use std::collections::HashSet;
+
 use whatlang::Lang;
 
 use super::words::{is_common_english, is_latin, words};
 
 /// How much of a passage the detector reads, in bytes.
 const SAMPLE: usize = 1000;
-/// The fewest words of Latin script that can be called foreign inside an English text.
-const MIN_FOREIGN_WORDS: usize = 8;
+/// A text of up to this many bytes is too short to judge anyway, so suspicion may name its language.
+const SNIPPET: usize = 150;
+/// The fewest different words in small letters that the detector is asked about.
+const MIN_WORDS: usize = 6;
+/// The fewest that it is believed about, unless they have accents.
+const SURE_WORDS: usize = 16;
 
 /// ISO 639-3 and 639-1 codes of the languages that the detector knows.
 const CODES: &str = "afr:af aka:ak amh:am ara:ar aze:az bel:be ben:bn bul:bg cat:ca ces:cs cmn:zh cym:cy \
@@ -19,11 +25,13 @@ const CODES: &str = "afr:af aka:ak amh:am ara:ar aze:az bel:be ben:bn bul:bg cat
     nld:nl nob:nb ori:or pan:pa pes:fa pol:pl por:pt ron:ro rus:ru sin:si slk:sk slv:sl sna:sn spa:es srp:sr \
     swe:sv tam:ta tel:te tgl:tl tha:th tuk:tk tur:tr ukr:uk urd:ur uzb:uz vie:vi yid:yi zul:zu";
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
 enum Look {
     English,
     Unsure,
-    OtherScript,
+    /// Foreign to the detector, on too little evidence to be skipped inside an English text.
+    Suspect,
+    Foreign,
 }
 
 pub struct Languages {
@@ -34,32 +42,33 @@ pub struct Languages {
 }
 
 pub fn identify(sentences: &[&str]) -> Languages {
-    let looks: Vec<Look> = sentences.iter().map(|sentence| look(sentence)).collect();
-    let mut is_foreign: Vec<bool> = looks.iter().map(|&look| look == Look::OtherScript).collect();
+    let mut looks: Vec<Look> = sentences.iter().map(|sentence| look(sentence)).collect();
     let mut start = 0;
     while start < sentences.len() {
         let (mut end, mut len) = (start, 0);
         while looks.get(end) == Some(&Look::Unsure) && len < SAMPLE {
             (end, len) = (end + 1, len + sentences[end].len());
         }
-        if reads_as_foreign(&sentences[start..end]) {
-            is_foreign[start..end].fill(true);
-        }
+        looks[start..end].fill(second_look(&sentences[start..end]));
         start = end.max(start + 1);
     }
 
-    let those = |foreign: bool| sentences.iter().zip(&is_foreign).filter(move |(_, f)| **f == foreign);
-    let size = |foreign| those(foreign).map(|(sentence, _)| sentence.len()).sum::<usize>();
-    let lang = if size(true) > size(false) {
-        let lang = whatlang::detect_lang(&sample(those(true).map(|(sentence, _)| *sentence)));
-        // In a foreign text the benefit of the doubt goes the other way.
-        is_foreign.iter_mut().zip(&looks).for_each(|(foreign, &look)| *foreign = look != Look::English);
-        lang
+    let those = |suspect: bool| {
+        let pairs = sentences.iter().zip(&looks);
+        pairs.filter(move |(_, look)| (**look >= Look::Suspect) == suspect).map(|(sentence, _)| *sentence)
+    };
+    let size = |suspect| those(suspect).map(str::len).sum::<usize>();
+    let is_snippet = size(false) == 0 && size(true) <= SNIPPET;
+    let is_foreign_text = size(true) > size(false) && (is_snippet || looks.contains(&Look::Foreign));
+    // The benefit of the doubt goes to the language of the text as a whole.
+    let least_foreign = if is_foreign_text { Look::Unsure } else { Look::Foreign };
+    let is_foreign = looks.iter().map(|&look| look >= least_foreign).collect();
+    let lang = if is_foreign_text {
+        whatlang::detect_lang(&sample(those(true)))
     } else if looks.contains(&Look::English) {
         Some(Lang::Eng)
     } else {
-        let info = whatlang::detect(&sample(sentences.iter().copied()));
-        info.filter(|info| info.is_reliable() && info.lang() == Lang::Eng).map(|info| info.lang())
+        whatlang::detect_lang(&sample(sentences.iter().copied())).filter(|&lang| lang == Lang::Eng)
     };
     let code =
         |lang: Lang| CODES.split(' ').find_map(|pair| pair.strip_prefix(lang.code())?.strip_prefix(':'));
@@ -77,23 +86,35 @@ fn look(sentence: &str) -> Look {
             sentence.chars().filter(|&c| c.is_alphabetic() && is_latin(c) == latin).map(char::len_utf8).sum()
         };
         if size(false) > size(true).max(2) * (1 + n_common.min(2)) {
-            return Look::OtherScript;
+            return Look::Foreign;
         }
     }
     if n_common > 0 && n_common * 10 >= n_words { Look::English } else { Look::Unsure }
 }
 
-fn reads_as_foreign(passage: &[&str]) -> bool {
-    // Names and headings look foreign to the detector, and are capitalised.
-    let small = passage.iter().flat_map(|s| words(s)).filter(|word| word.starts_with(char::is_lowercase));
-    if small.take(MIN_FOREIGN_WORDS).count() < MIN_FOREIGN_WORDS {
-        return false;
-    }
+fn second_look(passage: &[&str]) -> Look {
     let sample = sample(passage.iter().copied());
-    let Some(lang) = whatlang::detect_lang(&sample).filter(|&lang| lang != Lang::Eng) else { return false };
+    // Names and headings look foreign to the detector, and are capitalised.
+    let small: HashSet<&str> = words(&sample).filter(|word| word.starts_with(char::is_lowercase)).collect();
+    let n_small = small.len();
+    if n_small < MIN_WORDS {
+        return Look::Unsure;
+    }
+    let Some(lang) = whatlang::detect_lang(&sample).filter(|&lang| lang != Lang::Eng) else {
+        return Look::Unsure;
+    };
     // Spanish against Portuguese may be a close call; only the lead over English matters.
     let duel = whatlang::Detector::with_allowlist(vec![lang, Lang::Eng]).detect(&sample);
-    duel.is_some_and(|info| info.lang() == lang && info.is_reliable())
+    if !duel.is_some_and(|info| info.lang() == lang && info.is_reliable()) {
+        return Look::Unsure;
+    }
+    let n_accented = small.iter().filter(|word| word.chars().any(|c| is_latin(c) && !c.is_ascii())).count();
+    let n_common = words(&sample).filter(|word| is_common_english(word)).count();
+    let n_inflected =
+        small.iter().filter(|word| ["ing", "ed", "ly"].iter().any(|end| word.ends_with(end))).count();
+    let is_sure =
+        n_small + 4 * n_accented >= SURE_WORDS && n_common * 40 <= n_small && n_inflected * 12 <= n_small;
+    if is_sure { Look::Foreign } else { Look::Suspect }
 }
 
 fn sample<'a>(sentences: impl Iterator<Item = &'a str>) -> String {

@@ -61,9 +61,9 @@ fn is_native(c: char) -> bool {
     is_latin(c) && !matches!(c, 'ɑ' | 'ɡ')
 }
 
-/// Small Greek letters are everyday symbols in science, as in TNFα. Omicron is not.
+/// Small Greek letters are everyday symbols in science, as in TNFα, and in phonetics. Omicron is not.
 fn is_symbol(c: char) -> bool {
-    matches!(c, 'α'..='ω') && c != 'ο'
+    matches!(c, 'α'..='ω' | 'ɑ') && c != 'ο'
 }
 
 /// The repaired text and the number of letters replaced; `None` if there were none.
@@ -83,7 +83,8 @@ pub fn undo(text: &str) -> Option<(Rewrite, u32)> {
         let n_near = |spelling| near.iter().filter(|&&s| s == spelling).count();
         let disguised = match spellings[i] {
             Spelling::Mixed => n_near(Spelling::Foreign) <= near.len() / 3,
-            Spelling::Ambiguous => n_near(Spelling::Foreign) == 0 && n_near(Spelling::Ambiguous) < near.len(),
+            Spelling::Ambiguous if n_near(Spelling::Foreign) == 0 => n_near(Spelling::Ambiguous) < near.len(),
+            Spelling::Ambiguous => n_near(Spelling::Mixed) > 2 * n_near(Spelling::Foreign),
             Spelling::Latin | Spelling::Foreign => false,
         };
         if !disguised || word.contains(is_symbol) && n_hidden < MANY_SYMBOLS && !hides_symbol(word) {

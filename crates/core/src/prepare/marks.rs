@@ -2,49 +2,73 @@
 //! lost its line breaks, or was cut off, reads like the rest.
 
 use super::map::{Rewrite, range_in};
-use super::paragraphs::list_number;
+use super::paragraphs::{BARRIER, break_in, list_number};
 use super::words::{bare, ends_clause, is_abbreviation};
 
-/// Also leaves a single space or line break between tokens.
+/// Also leaves a single break between tokens.
 pub fn strip(text: &str) -> Rewrite {
     let mut out = Rewrite::default();
-    let mut last_number = 0;
-    let mut before = "";
-    let mut gap = " ";
+    let mut place = Place { at_start: true, has_bullets: false, last_number: 0 };
+    let (mut end, mut gap) = (0, " ");
     let mut tokens = text.split_ascii_whitespace().peekable();
-    let mut end = 0;
     while let Some(token) = tokens.next() {
         let range = range_in(text, token);
-        if text[end..range.start].contains('\n') {
-            gap = "\n";
+        let found = break_in(&text[end..range.start]);
+        if found != " " && gap != BARRIER {
+            (gap, place.has_bullets) = (found, false);
         }
         end = range.end;
-        let next = tokens.peek().copied().unwrap_or("");
-        let at_start = || before.is_empty() || ends_clause(before) && !is_abbreviation(before);
-        let is_marker = match token {
-            "•" | "#" => token == "•" || at_start(),
-            "-" | "+" => at_start() && !bare(next).starts_with(|c: char| c.is_ascii_digit()),
-            "*" => !next.starts_with(|c: char| c.is_ascii_digit() || c == '(') || at_start(),
-            _ if token.len() >= 2 && token.bytes().all(|b| b"*#`".contains(&b)) => token != "``",
-            _ if token.len() >= 3 && token.bytes().all(|b| b"-=_~".contains(&b)) => at_start(),
-            _ => list_number(token).is_some_and(|number| {
-                let is_item = bare(next).starts_with(char::is_uppercase)
-                    && (number == last_number + 1 || number == 1)
-                    && (at_start() || number > 2 && token.ends_with('.'));
-                last_number = if is_item { number } else { last_number };
-                is_item
-            }),
-        };
-        if is_marker {
+        if place.is_marker(token, tokens.peek().copied().unwrap_or("")) {
             continue;
         }
         if !out.text.is_empty() {
             out.put(gap, range.start - 1..range.start);
         }
         write_token(&mut out, token, range.start);
-        (before, gap) = (token, " ");
+        (gap, place.at_start) = (" ", ends_clause(token) && !is_abbreviation(token));
     }
     out
+}
+
+struct Place {
+    /// Whether a sentence may start here.
+    at_start: bool,
+    /// Whether this paragraph has had a bullet.
+    has_bullets: bool,
+    last_number: u8,
+}
+
+impl Place {
+    fn is_marker(&mut self, token: &str, next: &str) -> bool {
+        if token.starts_with(|c: char| c.is_ascii_alphabetic()) {
+            return false;
+        }
+        let is_capital = || bare(next).starts_with(char::is_uppercase);
+        let is_operand = next.starts_with(|c: char| c.is_ascii_digit() || c == '(');
+        let consists_of = |marks: &[u8]| token.bytes().all(|b| marks.contains(&b));
+        match token {
+            "•" => true,
+            "#" => self.at_start && !is_operand,
+            "-" | "+" | "*" => {
+                let is_bullet =
+                    self.at_start || self.has_bullets && token != "+" && (is_capital() || is_operand);
+                self.has_bullets |= is_bullet;
+                is_bullet || token == "*" && !is_operand
+            }
+            "``" => false,
+            _ if consists_of(b"*#`") => true,
+            _ if token.len() >= 3 && consists_of(b"-=~") => self.at_start || is_capital(),
+            _ if token.len() >= 3 && consists_of(b"_") => self.at_start && is_capital(),
+            _ => list_number(token).is_some_and(|number| {
+                let is_next = number > 1 && number == self.last_number + 1 && token.ends_with('.');
+                let is_item = is_capital() && (self.at_start || is_next);
+                if is_item {
+                    self.last_number = number;
+                }
+                is_item
+            }),
+        }
+    }
 }
 
 fn write_token(out: &mut Rewrite, token: &str, at: usize) {
@@ -52,7 +76,7 @@ fn write_token(out: &mut Rewrite, token: &str, at: usize) {
     let (mut done, mut i) = (0, 0);
     while i < bytes.len() {
         let byte = bytes[i];
-        if !matches!(byte, b'*' | b'`' | b'\'' | b'~' | b'\\') {
+        if !matches!(byte, b'*' | b'`' | b'\'' | b'~' | b'\\' | b'"' | b'_') {
             i += 1;
             continue;
         }
@@ -66,6 +90,15 @@ fn write_token(out: &mut Rewrite, token: &str, at: usize) {
             // TeX's quotation marks.
             (b'`', 2) if !token[i + len..].contains("``") && !token[..i].contains("``") => Some("\""),
             (b'\'', 2) => Some("\""),
+            // CSV doubles them.
+            (b'"', 2..) if len < token.len() => Some("\""),
+            // The mark of a link in reStructuredText.
+            (b'_', 1)
+                if matches!(before, Some(b']' | b'`'))
+                    && !after.is_some_and(|b| b.is_ascii_alphanumeric() || b == b'{') =>
+            {
+                Some("")
+            }
             (b'*' | b'`', _) | (b'~', 2) => Some(""),
             (b'\\', 1) if after.is_some_and(|b| b"*_#.-'\"`".contains(&b)) => Some(""),
             _ => None,

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use pulldown_cmark::{Event, LinkType, Options, Parser, Tag};
+use pulldown_cmark::{Event, LinkType, Options, Parser, Tag, TagEnd};
 
 use super::characters::fold;
 use super::map::{Rewrite, range_in};
@@ -74,9 +74,10 @@ fn edits(source: &str) -> Vec<Edit> {
         match event {
             Event::Start(tag) => {
                 reached = range.start + 1;
+                let is_underscored = written.starts_with('_') && !written.starts_with("_^");
                 let width = match tag {
-                    Tag::Emphasis if written.starts_with('_') => 1,
-                    Tag::Strong if written.starts_with('_') => 2,
+                    Tag::Emphasis if is_underscored => 1,
+                    Tag::Strong if is_underscored => 2,
                     Tag::Link { link_type: LinkType::Autolink | LinkType::Email, .. } => 1,
                     _ => 0,
                 };
@@ -89,12 +90,12 @@ fn edits(source: &str) -> Vec<Edit> {
                     edits.push(delete(range));
                 }
             }
-            Event::End(pulldown_cmark::TagEnd::Link) if written.starts_with('[') => {
+            Event::End(TagEnd::Link) if written.starts_with('[') => {
                 edits.push(delete(content_end..range.end));
             }
             Event::InlineHtml(_) => {
                 let name = written.trim_start_matches(['<', '/']).split([' ', '/', '>']).next().unwrap_or("");
-                if TAGS.contains(&name) || name.starts_with("!--") {
+                if TAGS.contains(&name) || name.starts_with("!--") || written.contains("=\"") {
                     let parts_words = matches!(name, "p" | "div" | "li" | "br" | "h1" | "h2" | "h3" | "h4");
                     edits.push((range, if parts_words { "\n" } else { "" }.to_owned()));
                 }

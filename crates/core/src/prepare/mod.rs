@@ -6,12 +6,14 @@
 mod blocks;
 mod characters;
 mod code;
+mod invisible;
 mod language;
 mod look_alikes;
 mod map;
 mod marks;
 mod markup;
 mod paragraphs;
+mod references;
 mod repeats;
 mod residue;
 mod sentences;
@@ -25,7 +27,7 @@ use crate::report::{Note, NoteKind, Reason, SkipReason, Skipped};
 
 /// With fewer words of prose, what was skipped may be the reason to abstain.
 const FEW_WORDS: usize = 40;
-/// A foreign or repetitive text is not judged by a remnant of fewer words than this.
+/// A text that is mostly skipped is not judged by a remnant of fewer words than this.
 const REMNANT_WORDS: usize = 100;
 /// A remnant is at most this fraction of the text: one part in five.
 const REMNANT_PARTS: usize = 5;
@@ -59,7 +61,8 @@ pub fn prepare(original: &str) -> Prepared {
     let mut maps = Vec::new();
     let mut omitted = Omitted::default();
 
-    let (normalized, counts) = characters::normalize(original);
+    let (visible, n_invisible) = invisible::remove(original);
+    let (normalized, n_odd_spaces) = characters::normalize(&advance(&mut maps, visible));
     let mut text = advance(&mut maps, normalized);
     let mut n_look_alikes = 0;
     if let Some((repaired, count)) = look_alikes::undo(&text) {
@@ -96,7 +99,7 @@ pub fn prepare(original: &str) -> Prepared {
     let n_words = words::words(&text).count();
     let abstain = omitted.reason_to_abstain(n_words, text.len());
     let starts: Vec<u32> = sentences.iter().map(|sentence| trace(&maps, sentence.clone()).start).collect();
-    let notes = notes(n_look_alikes, &counts);
+    let notes = notes(n_look_alikes, n_invisible, n_odd_spaces);
     Prepared { text, sentences, n_words, skipped: omitted.merged(&starts), language, notes, abstain, maps }
 }
 
@@ -153,13 +156,8 @@ impl Omitted {
             (self.foreign_bytes, Reason::Language),
         ];
         let (bytes, reason) = causes.into_iter().max_by_key(|&(bytes, _)| bytes)?;
-        let is_remnant = n_words < REMNANT_WORDS && kept_bytes * REMNANT_PARTS <= kept_bytes + bytes;
-        let too_little = if n_words < FEW_WORDS {
-            bytes * 2 > kept_bytes
-        } else {
-            is_remnant && reason != Reason::NotProse
-        };
-        too_little.then_some(reason)
+        let is_remnant = n_words < REMNANT_WORDS && kept_bytes * REMNANT_PARTS < kept_bytes + bytes;
+        (is_remnant || n_words < FEW_WORDS && bytes * 2 > kept_bytes).then_some(reason)
     }
 
     /// Joins neighbours with the same reason, unless a kept sentence starts between them.
@@ -178,7 +176,7 @@ impl Omitted {
     }
 }
 
-fn notes(n_look_alikes: u32, counts: &characters::Counts) -> Vec<Note> {
+fn notes(n_look_alikes: u32, n_invisible: u32, n_odd_spaces: u32) -> Vec<Note> {
     let kinds = [
         (
             NoteKind::LookAlikes,
@@ -188,13 +186,13 @@ fn notes(n_look_alikes: u32, counts: &characters::Counts) -> Vec<Note> {
         ),
         (
             NoteKind::InvisibleCharacters,
-            counts.invisible,
+            n_invisible,
             "invisible character was ignored",
             "invisible characters were ignored",
         ),
         (
             NoteKind::OddSpaces,
-            counts.odd_spaces,
+            n_odd_spaces,
             "space of an unusual width was read as an ordinary one",
             "spaces of unusual widths were read as ordinary ones",
         ),

@@ -7,24 +7,48 @@ use super::words::{bare, ends_clause};
 /// A line shorter than this was not ended by wrapping.
 const MIN_WRAPPED: usize = 25;
 
+/// Stands where lines were skipped. No sentence reaches across it.
+pub const BARRIER: &str = "\n\n";
+
+/// The strongest break in a stretch of white space: a barrier, a new paragraph or a space.
+pub fn break_in(space: &str) -> &'static str {
+    match space {
+        " " => " ",
+        _ if space.contains(BARRIER) => BARRIER,
+        _ if space.contains('\n') => "\n",
+        _ => " ",
+    }
+}
+
 pub fn join(text: &str, lines: &[Line]) -> Rewrite {
     let mut out = Rewrite::default();
     let (mut before, mut list) = ("", List::default());
+    let mut after_skip = false;
     for line in lines {
+        after_skip |= line.skip.is_some();
         if line.skip.is_some() || is_rule(line.text) || is_link_definition(line.text) {
             (before, list.is_open) = ("", false);
             continue;
         }
-        let mid_sentence = before.len() >= MIN_WRAPPED && !ends_clause(before);
         let title = heading(line.text);
         let unmarked = title.unwrap_or(line.text);
-        let item = list.item(unmarked, mid_sentence && title.is_none());
+        let item = list.item(unmarked, if title.is_some() { "" } else { before });
         let content = item.unwrap_or(unmarked);
         let at = range_in(text, content).start;
         if !out.text.is_empty() {
             let is_new = before.is_empty() || title.is_some() || item.is_some();
-            out.put(if is_new { "\n" } else { " " }, at..at);
+            out.put(
+                if after_skip {
+                    BARRIER
+                } else if is_new {
+                    "\n"
+                } else {
+                    " "
+                },
+                at..at,
+            );
         }
+        after_skip = false;
         out.copy(content, at);
         before = if title.is_some() { "" } else { line.text };
     }
@@ -56,7 +80,9 @@ struct List {
 impl List {
     /// The line without its marker, if it is an item. Wrapping may also put a dash or a number at
     /// the start of a line, so in mid-sentence it takes more to count as a marker.
-    fn item<'a>(&mut self, line: &'a str, mid_sentence: bool) -> Option<&'a str> {
+    fn item<'a>(&mut self, line: &'a str, before: &str) -> Option<&'a str> {
+        let may_be_wrapped = before.len() >= MIN_WRAPPED;
+        let mid_sentence = may_be_wrapped && !ends_clause(before);
         let (marker, rest) = line.split_once([' ', '\t'])?;
         let rest = rest.trim_ascii_start();
         if matches!(marker, "-" | "+" | "*" | "•" | "·") {
@@ -67,7 +93,7 @@ impl List {
         }
         let number = list_number(marker)?;
         let is_next = number == self.last_number + 1 && bare(rest).starts_with(char::is_uppercase);
-        if mid_sentence && !(is_next && number > 1) {
+        if mid_sentence && !(is_next && number > 1) || may_be_wrapped && number > self.last_number + 1 {
             return None;
         }
         self.last_number = number;

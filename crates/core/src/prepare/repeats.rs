@@ -7,7 +7,7 @@ use super::words::words;
 /// How many words in a row are compared.
 const SHINGLE: usize = 6;
 /// How often a sentence shorter than that may occur: "Yes." and "She nodded." recur in any story.
-const MAX_SHORT: u32 = 3;
+const MAX_SHORT: u32 = 5;
 
 #[derive(Default)]
 pub struct Repeats {

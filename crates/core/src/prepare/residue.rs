@@ -5,22 +5,24 @@ use crate::report::SkipReason;
 
 /// Why a sentence is not prose, if it is not. Formulas in LaTeX count as prose.
 pub fn not_prose(sentence: &str) -> Option<SkipReason> {
-    let tokens = || sentence.split(' ');
-    let count = |is_kind: fn(&str) -> bool| tokens().filter(|token| is_kind(token)).count();
-    let n_syntax = sentence.bytes().filter(|b| b"{};=|".contains(b)).count();
-    let (n_tokens, n_plain) = (tokens().count(), count(is_plain));
-    let is_latex = || sentence.contains('\\') || sentence.matches('$').count() >= 2 && n_syntax > 0;
-    if n_plain * 3 >= n_tokens * 2 && n_syntax < 8 || is_latex() {
+    let count = |is_kind: fn(&str) -> bool| sentence.split(' ').filter(|token| is_kind(token)).count();
+    let n_of = |marks: &[u8]| sentence.bytes().filter(|b| marks.contains(b)).count();
+    // Most sentences have too few digits and symbols to be anything else.
+    if sentence.bytes().filter(|b| matches!(b, b'/'..=b'=' | b'{'..=b'}')).count() < 4 {
         return None;
     }
-    let n_of = |c| sentence.matches(c).count();
-    if count(is_address) >= n_plain.max(3) {
-        Some(SkipReason::Links)
-    } else if count(is_number) >= (n_plain * 3).max(12) || n_of('|') >= 8 && sentence.contains("--") {
-        Some(SkipReason::Table)
-    } else if n_of('{') + n_of('}') >= 2 && n_of(';') + n_of('=') + n_of(':') >= 3 && n_plain * 2 < n_tokens {
+    let (n_tokens, n_plain) = (count(|_| true), count(is_plain));
+    let (n_braces, n_semicolons) = (n_of(b"{}"), n_of(b";"));
+    let n_keys = sentence.matches("\":").count();
+    if n_keys >= 4 && n_braces + n_of(b"[") > 0 || n_keys >= 6 || n_braces >= 6 && n_semicolons >= 6 {
         Some(SkipReason::Code)
-    } else {
+    } else if n_plain * 3 >= n_tokens * 2 || sentence.contains('\\') || n_of(b"$") >= 2 && n_braces > 0 {
         None
+    } else if count(is_address) >= n_plain.max(3) {
+        Some(SkipReason::Links)
+    } else if count(is_number) >= (n_plain * 3).max(12) || n_of(b"|") >= 8 && sentence.contains("--") {
+        Some(SkipReason::Table)
+    } else {
+        (n_braces >= 2 && n_semicolons >= 2 && n_plain * 2 < n_tokens).then_some(SkipReason::Code)
     }
 }

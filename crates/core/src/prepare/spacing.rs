@@ -1,45 +1,30 @@
 //! Sets the spaces around punctuation by rule, whatever the author or a tokenizer left there.
 
 use super::map::{Rewrite, range_in};
+use super::paragraphs::{BARRIER, break_in};
 use super::words::{bare, is_address};
 
 /// A paragraph break that is kept stays a line break.
 pub fn respace(text: &str) -> Rewrite {
     let mut out = Rewrite::default();
-    let mut quotes = Quotes::default();
-    let (mut end, mut before, mut sticks) = (0, "", true);
+    // Tells which way a double quotation mark faces when its spaces do not.
+    let mut in_quotes = false;
+    let (mut end, mut before, mut sticks) = (0, "", false);
     for token in text.split_ascii_whitespace() {
         let start = range_in(text, token).start;
-        let gap = if text[end..start].contains('\n') { "\n" } else { " " };
-        let opens = quotes.opens(token);
-        if !sticks && !joins(before, token, opens) {
-            out.put(gap, start - 1..start);
+        let gap = break_in(&text[end..start]);
+        let opens = token == "\"" && !in_quotes;
+        if !before.is_empty() && (gap == BARRIER || !sticks && !joins(before, token, opens)) {
+            out.put(&gap[..1], start - 1..start);
         }
-        write_token(&mut out, token, start);
+        write_token(&mut out, token, start, &mut in_quotes);
+        if token.ends_with('"') {
+            in_quotes = opens;
+        }
         sticks = opens || token.ends_with(['(', '[', '—']) && !matches!(token, ":(" | ":-(");
         (end, before) = (start + token.len(), token);
     }
     out
-}
-
-/// Follows double quotation marks, to tell which way one faces when it has spaces on both sides.
-#[derive(Default)]
-struct Quotes {
-    is_open: bool,
-}
-
-impl Quotes {
-    /// Whether the token is a lone opening mark.
-    fn opens(&mut self, token: &str) -> bool {
-        if token == "\"" {
-            self.is_open = !self.is_open;
-            return self.is_open;
-        }
-        if let Some(at) = token.rfind('"') {
-            self.is_open = token[at..].contains(char::is_alphanumeric);
-        }
-        false
-    }
 }
 
 /// Whether no space belongs between two tokens.
@@ -57,7 +42,10 @@ fn joins(before: &str, token: &str, opens: bool) -> bool {
             let ending = token[1..].trim_end_matches(is_closing);
             after_letter && matches!(ending, "s" | "m" | "d" | "re" | "ve" | "ll" | "t")
         }
-        b'n' if token.starts_with("n't") => after_letter,
+        b'n' if token.starts_with("n't") || token == "n'" && is_auxiliary(before) => after_letter,
+        b't' if before.ends_with("n'") => bare(token) == "t",
+        b'/' if token.starts_with("//") => before.ends_with(':'),
+        b'0'..=b'9' if matches!(before, "$" | "£" | "€") => true,
         // Wrapping breaks lines after hyphens.
         _ if before.strip_suffix('-').is_some_and(|stem| stem.ends_with(char::is_alphanumeric)) => {
             token.starts_with(char::is_alphanumeric) && !matches!(bare(token), "and" | "or" | "to")
@@ -66,39 +54,69 @@ fn joins(before: &str, token: &str, opens: bool) -> bool {
     }
 }
 
+/// Tells `do n' t` from `rock n' roll`.
+fn is_auxiliary(token: &str) -> bool {
+    const STEMS: &str = "ai are ca could did do does had has have is should was were wo would";
+    STEMS.split(' ').any(|stem| stem.eq_ignore_ascii_case(bare(token)))
+}
+
 /// Copies a token, with the spaces that it lacks inside.
-fn write_token(out: &mut Rewrite, token: &str, at: usize) {
-    let bytes = token.as_bytes();
+fn write_token(out: &mut Rewrite, token: &str, at: usize, in_quotes: &mut bool) {
     let mut done = 0;
     let mut is_prose = None;
-    for i in 1..bytes.len() {
-        if bytes[i - 1].is_ascii_alphanumeric() && bytes[i] != b'-' {
+    for i in 1..token.len() {
+        let (before, after) = token.as_bytes().split_at(i);
+        if before[i - 1].is_ascii_alphanumeric() && after[0].is_ascii_alphanumeric() {
             continue;
         }
-        let lacks_space = match (&bytes[..i], &bytes[i..]) {
-            ([.., b'.', b'.', b'.'], [next, ..]) => next.is_ascii_alphanumeric(),
-            ([.., b'a'..=b'z', b'a'..=b'z' | b')', b'.' | b'!' | b'?'], [b'A'..=b'Z', b'a'..=b'z', ..]) => {
-                true
-            }
-            ([.., b'a'..=b'z', b'a'..=b'z', b'.' | b'!' | b'?'], [b'A' | b'I'] | [b'I', b'\'', ..]) => true,
-            ([.., b'a'..=b'z', b'a'..=b'z', b',' | b';'], [next, ..]) => next.is_ascii_alphabetic(),
-            ([b','], [next, ..]) => next.is_ascii_alphabetic(),
-            // A double hyphen is a dash, except in an option such as --help and between numbers.
-            ([.., last], [b'-', b'-', rest @ ..]) => {
-                !matches!(last, b'-' | b'0'..=b'9' | b'(' | b'"') && rest.first() != Some(&b'-')
-            }
-            ([.., last, b'-', b'-'], [next, ..]) => {
-                !matches!(last, b'-' | b'0'..=b'9' | b'(' | b'"') && next.is_ascii_alphanumeric()
-            }
-            _ => false,
-        };
-        if lacks_space
-            && *is_prose.get_or_insert_with(|| !is_address(token) && !token.contains(['@', '\\', '_']))
+        if lacks_space(before, after, *in_quotes)
+            && *is_prose.get_or_insert_with(|| !is_address(token) && !token.contains(['@', '\\', '_', '/']))
         {
             out.copy(&token[done..i], at + done);
             out.put(" ", at + i..at + i);
             done = i;
         }
+        if before[i - 1] == b'"' {
+            *in_quotes = done != i && (i == 1 || after[0].is_ascii_alphanumeric());
+        }
     }
     out.copy(&token[done..], at + done);
+}
+
+/// Paragraphs get fused when their line breaks are deleted, and some typists leave no space.
+fn lacks_space(before: &[u8], after: &[u8], in_quotes: bool) -> bool {
+    let is_dash_end = |byte: &u8| !matches!(byte, b'-' | b'0'..=b'9' | b'(' | b'"');
+    let are_letters = |bytes: &[u8]| bytes.iter().all(u8::is_ascii_alphabetic);
+    match (before, after) {
+        ([.., b'.', b'.', b'.'], [next, ..]) => next.is_ascii_alphanumeric(),
+        // In `said."We`, the mark closes if a quotation is open, and else it opens one.
+        ([end @ .., b'"'], _) if ends_sentence(end) => {
+            in_quotes && !end.ends_with(b"\".") && starts_sentence(after)
+        }
+        (_, [b'"', start @ ..]) if ends_sentence(before) => {
+            (!in_quotes || before.ends_with(b"\".")) && starts_sentence(start)
+        }
+        _ if ends_sentence(before) => starts_sentence(after),
+        ([.., b'a'..=b'z', b'a'..=b'z', b',' | b';'] | [b','], [next, ..]) => next.is_ascii_alphabetic(),
+        ([.., a, b, c], [b'(', d, e, f, ..]) => are_letters(&[*a, *b, *c, *d, *e, *f]),
+        // A double hyphen is a dash, except in an option such as --help and between numbers.
+        ([.., last], [b'-', b'-', rest @ ..]) => is_dash_end(last) && rest.first() != Some(&b'-'),
+        ([.., last, b'-', b'-'], [next, ..]) => is_dash_end(last) && next.is_ascii_alphanumeric(),
+        _ => false,
+    }
+}
+
+/// Unlike an initial, as in Ph.D. or U.S.Army.
+fn ends_sentence(bytes: &[u8]) -> bool {
+    match bytes {
+        [.., b'A'..=b'Z', b'a'..=b'z', b'.'] => false,
+        [.., a, b, b'.' | b'!' | b'?'] => {
+            matches!(b, b'"' | b')' | b'%') || a.is_ascii_alphanumeric() && b.is_ascii_alphanumeric()
+        }
+        _ => false,
+    }
+}
+
+fn starts_sentence(bytes: &[u8]) -> bool {
+    matches!(bytes, [b'A'..=b'Z', b'a'..=b'z', ..] | [b'A' | b'I'] | [b'I', b'\'', ..])
 }

@@ -71,3 +71,14 @@ pub fn is_abbreviation(token: &str) -> bool {
         _ => ABBREVIATIONS.contains(&word),
     }
 }
+
+/// Whether five plain words follow one another, and most of the line is plain words.
+pub fn reads_as_prose(line: &str) -> bool {
+    let (mut n_tokens, mut n_plain, mut run, mut longest) = (0, 0, 0, 0);
+    for token in line.split_ascii_whitespace().take(60) {
+        let plain = is_plain(token);
+        run = if plain { run + 1 } else { 0 };
+        (n_tokens, n_plain, longest) = (n_tokens + 1, n_plain + usize::from(plain), longest.max(run));
+    }
+    longest >= 5 && n_plain * 10 >= n_tokens * 6
+}
