@@ -23,6 +23,7 @@ pub struct NativeHost {
 }
 
 impl NativeHost {
+    #[allow(deprecated, reason = "ring lacks post-quantum ciphers, which public files with known hashes do not need")]
     pub fn new(cache: Option<PathBuf>) -> Self {
         let tls = TlsConfig::builder()
             .root_certs(RootCerts::PlatformVerifier)
