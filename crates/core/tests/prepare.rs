@@ -32,6 +32,10 @@ const RUSSIAN: &str =
 const GREEK: &str = "Το πρωί πήγαμε στην αγορά και ο πατέρας μου αγόρασε ψάρια από το λιμάνι.";
 const GERMAN: &str = "Am nächsten Morgen sind wir früh aufgestanden, weil der Zug schon um sieben fahren sollte. \
     Leider hatte niemand daran gedacht, dass er sonntags überhaupt nicht fährt.";
+const DUTCH: &str = "We wisten niet of de trein nog zou rijden, dus zijn we maar op de fiets gegaan. \
+    Het was koud en het begon al snel te regenen, maar niemand wilde terug naar huis.";
+const FRENCH: &str = "Nous sommes partis avant le lever du soleil, car la route était longue. \
+    Personne ne savait encore que le pont avait été fermé pendant la nuit.";
 
 fn slice(original: &str, units: std::ops::Range<u32>) -> String {
     let all: Vec<u16> = original.encode_utf16().collect();
@@ -166,8 +170,10 @@ fn such_blocks_alone_are_a_reason_to_abstain() {
         let expected = if reason == SkipReason::Language { Reason::Language } else { Reason::NotProse };
         assert_eq!(prepare(block).abstain, Some(expected), "{block}");
     }
-    for (text, code) in [(CHINESE, "zh"), (RUSSIAN, "ru"), (GREEK, "el"), (GERMAN, "de")] {
-        let prepared = prepare(&text.repeat(20));
+    for (text, code) in
+        [(CHINESE, "zh"), (RUSSIAN, "ru"), (GREEK, "el"), (GERMAN, "de"), (DUTCH, "nl"), (FRENCH, "fr")]
+    {
+        let prepared = prepare(&format!("{text} ").repeat(20));
         assert_eq!((prepared.abstain, prepared.language.as_deref()), (Some(Reason::Language), Some(code)));
     }
 }

@@ -11,12 +11,12 @@ use super::words::{is_common_english, is_latin, words};
 
 /// How much of a passage the detector reads, in bytes.
 const SAMPLE: usize = 1000;
-/// A text of up to this many bytes is too short to judge anyway, so suspicion may name its language.
-const SNIPPET: usize = 150;
 /// The fewest different words in small letters that the detector is asked about.
 const MIN_WORDS: usize = 6;
 /// The fewest that it is believed about, unless they have accents.
 const SURE_WORDS: usize = 16;
+/// With this many it is believed even if some of them look English.
+const LONG_WORDS: usize = 36;
 
 /// ISO 639-3 and 639-1 codes of the languages that the detector knows.
 const CODES: &str = "afr:af aka:ak amh:am ara:ar aze:az bel:be ben:bn bul:bg cat:ca ces:cs cmn:zh cym:cy \
@@ -58,18 +58,21 @@ pub fn identify(sentences: &[&str]) -> Languages {
         pairs.filter(move |(_, look)| (**look >= Look::Suspect) == suspect).map(|(sentence, _)| *sentence)
     };
     let size = |suspect| those(suspect).map(str::len).sum::<usize>();
-    let is_snippet = size(false) == 0 && size(true) <= SNIPPET;
-    let is_foreign_text = size(true) > size(false) && (is_snippet || looks.contains(&Look::Foreign));
+    let (is_foreign_text, lang) = if !looks.contains(&Look::English) {
+        // Nothing vouches for English, so the detector decides, unless it has only a few words.
+        let sample = sample(sentences.iter().copied());
+        let lang = whatlang::detect_lang(&sample);
+        let is_varied = words(&sample).collect::<HashSet<_>>().len() >= SURE_WORDS;
+        let is_foreign = lang != Some(Lang::Eng) && (is_varied || size(true) > size(false));
+        (is_foreign, lang.filter(|&lang| is_foreign || lang == Lang::Eng))
+    } else if size(true) > size(false) && looks.contains(&Look::Foreign) {
+        (true, whatlang::detect_lang(&sample(those(true))))
+    } else {
+        (false, Some(Lang::Eng))
+    };
     // The benefit of the doubt goes to the language of the text as a whole.
     let least_foreign = if is_foreign_text { Look::Unsure } else { Look::Foreign };
     let is_foreign = looks.iter().map(|&look| look >= least_foreign).collect();
-    let lang = if is_foreign_text {
-        whatlang::detect_lang(&sample(those(true)))
-    } else if looks.contains(&Look::English) {
-        Some(Lang::Eng)
-    } else {
-        whatlang::detect_lang(&sample(sentences.iter().copied())).filter(|&lang| lang == Lang::Eng)
-    };
     let code =
         |lang: Lang| CODES.split(' ').find_map(|pair| pair.strip_prefix(lang.code())?.strip_prefix(':'));
     Languages { is_foreign, main: lang.and_then(code).map(str::to_owned) }
@@ -109,12 +112,13 @@ fn second_look(passage: &[&str]) -> Look {
         return Look::Unsure;
     }
     let n_accented = small.iter().filter(|word| word.chars().any(|c| is_latin(c) && !c.is_ascii())).count();
-    let n_common = words(&sample).filter(|word| is_common_english(word)).count();
+    // "Of" is Dutch too.
+    let n_common = words(&sample).filter(|&word| word != "of" && is_common_english(word)).count();
     let n_inflected =
         small.iter().filter(|word| ["ing", "ed", "ly"].iter().any(|end| word.ends_with(end))).count();
     let is_sure =
         n_small + 4 * n_accented >= SURE_WORDS && n_common * 40 <= n_small && n_inflected * 12 <= n_small;
-    if is_sure { Look::Foreign } else { Look::Suspect }
+    if is_sure || n_small >= LONG_WORDS { Look::Foreign } else { Look::Suspect }
 }
 
 fn sample<'a>(sentences: impl Iterator<Item = &'a str>) -> String {

@@ -31,7 +31,7 @@ pub fn is_address(token: &str) -> bool {
     token.contains("://") || token.contains("www.")
 }
 
-/// Frequent English words that are not also frequent in another language of the Latin script.
+/// Frequent English words that are rare in other languages of the Latin script.
 const ENGLISH: &str = "about after and any are because been before being between both but can can't could \
     did didn't does don't each from good have him his how i'm if into it it's its just know like make many \
     more most much must new not now of one only or other our out people said she should some such than that \
