@@ -3,6 +3,8 @@
 use std::time::Instant;
 
 use anyhow::Result;
+use twinlens_engine::run::Pass;
+use twinlens_engine::run::plan::Depth;
 
 use crate::runtime::Runtime;
 use crate::terminal;
@@ -21,17 +23,17 @@ pub async fn run(Arguments { rounds, runtime }: Arguments) -> Result<()> {
     let mut engine = runtime.engine().await?;
     terminal::print(&format!("{} on {}, ready in {:.2?}", engine.pair.name, engine.running_on().1, start.elapsed()))?;
     let mut rng = fastrand::Rng::with_seed(1);
-    for (n_windows, n_tokens) in [(1, 32), (1, 256), (8, 400)] {
+    for (depth, n_windows, n_tokens) in [(Depth::Pair,1, 256), (Depth::Pair,8, 400),(Depth::First,1,256),(Depth::First,16,400)] {
         let ids: Vec<u32> = (0..n_windows * n_tokens).map(|_| rng.u32(..engine.pair.config.vocab_size as u32)).collect();
         let windows: Vec<&[u32]> = ids.chunks(n_tokens).collect();
         let mut seconds = Vec::new();
         for _ in 0..rounds {
             let start = Instant::now();
-            engine.read(&windows, &[], &mut |_| Ok(())).await?;
+            engine.read(&windows, Pass { depth, taps: &[] }, &mut |_| Ok(())).await?;
             seconds.push(start.elapsed().as_secs_f64());
         }
         seconds.sort_by(f64::total_cmp);
-        terminal::print(&format!("{n_windows} x {n_tokens} tokens: {:.0} tokens a second", ids.len() as f64 / seconds[seconds.len() / 2]))?;
+        terminal::print(&format!("{depth:?} {n_windows} x {n_tokens} tokens: {:.0} tokens a second", ids.len() as f64 / seconds[seconds.len() / 2]))?;
     }
     Ok(())
 }

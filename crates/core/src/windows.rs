@@ -85,7 +85,7 @@ mod tests {
         let mut text = String::new();
         let mut ends = Vec::new();
         for id in ids {
-            text += if id % 20 == 0 { " end." } else { " word" };
+            text += if id.is_multiple_of(20) { " end." } else { " word" };
             ends.push(text.len() as u32);
         }
         (text, Tokens { ids: ids.to_vec(), ends })
@@ -103,7 +103,7 @@ mod tests {
                 assert_eq!(windows.len() <= 1, n_tokens <= MAX_WINDOW);
                 assert!(windows.iter().all(|w| (MIN_LAST.min(n_tokens)..=MAX_WINDOW).contains(&w.len())));
                 if n_ids > 20 {
-                    assert!(windows.iter().skip(1).all(|w| ids[w.start - 1] % 20 == 0));
+                    assert!(windows.iter().skip(1).all(|w| ids[w.start - 1].is_multiple_of(20)));
                 }
             }
         }

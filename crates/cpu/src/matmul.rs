@@ -15,6 +15,20 @@ const STEP_BYTES: usize = size_of::<Step>();
 /// Only the kernel's own rows and vectors are used; the rest is optimised away.
 type Tile<K> = [[Ints<K>; 4]; 6];
 
+/// Repeats a block for each index below a kernel's constant, which is at most 6. A loop that the
+/// compiler leaves rolled would keep the tile in memory.
+macro_rules! unrolled {
+    ($index:ident < $end:expr, $body:block) => {
+        unrolled!($index < $end, $body, 0 1 2 3 4 5)
+    };
+    ($index:ident < $end:expr, $body:block, $($value:literal)+) => {
+        $(if $value < $end {
+            let $index = std::convert::identity::<usize>($value);
+            $body
+        })+
+    };
+}
+
 pub fn matmul<K: Kernel>(kernel: K, a: &Quantized, w: &Matrix, mode: Store, out: &mut [f32]) {
     assert_eq!(a.width, w.n_in);
     for first_column in (0..w.n_out()).step_by(K::VECTORS * Ints::<K>::LEN) {
@@ -38,15 +52,16 @@ fn columns<K: Kernel>(kernel: K, a: &Quantized, w: &Matrix, first_column: usize,
             let tiles = a.words.chunks_exact(K::ROWS * a.width / BLOCK * block_words::<K>());
             for (t, (words, row_scales)) in tiles.zip(a.scales[..a.n_rows].chunks(K::ROWS)).enumerate() {
                 let sums = tile(kernel, words, weights, panel_bytes);
-                for (r, sums) in sums[..K::ROWS].iter().enumerate() {
-                    let Some(&row_scale) = row_scales.get(r) else { break };
-                    let out = &mut out[(t * K::ROWS + r) * w.n_out() + first_column..][..n_columns];
-                    for (v, sum) in sums[..K::VECTORS].iter().enumerate() {
-                        let sum: <K::Simd as Simd>::f32s = sum.to_float();
-                        let value = (sum * row_scale).mul_add(load(simd, scales, v), load(simd, biases, v));
-                        store::<K::Simd>(if mode == Store::Add { value + load(simd, out, v) } else { value }, out, v);
+                unrolled!(r < K::ROWS, {
+                    if let Some(&row_scale) = row_scales.get(r) {
+                        let out = &mut out[(t * K::ROWS + r) * w.n_out() + first_column..][..n_columns];
+                        unrolled!(v < K::VECTORS, {
+                            let sum: <K::Simd as Simd>::f32s = sums[r][v].to_float();
+                            let value = (sum * row_scale).mul_add(load(simd, scales, v), load(simd, biases, v));
+                            store::<K::Simd>(if mode == Store::Add { value + load(simd, out, v) } else { value }, out, v);
+                        });
                     }
-                }
+                });
             }
         },
     );

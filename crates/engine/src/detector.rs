@@ -7,7 +7,7 @@ use twinlens_core::options::{CheckOptions, ScoreProgress, check_length};
 use twinlens_core::report::{EngineInfo, Report, Score, Token};
 use twinlens_core::windows::Tokens;
 
-use crate::run::{Engine, Workers};
+use crate::run::{Engine, Pass, Workers};
 
 /// What a caller hears while it waits.
 pub enum Event {
@@ -45,7 +45,7 @@ impl<W: Workers> Detector<W> {
             on_event(Event::Progress(ScoreProgress { done: all_evidence.len() as u32, total }));
             Ok(())
         };
-        self.engine.read(&windows, &[], &mut keep).await?;
+        self.engine.read(&windows, Pass::EVIDENCE, &mut keep).await?;
 
         let mut rest = &all_evidence[..];
         let score = |(text, tokens): (&&str, &Tokens)| {

@@ -8,7 +8,7 @@ use twinlens_core::methods::Method;
 use twinlens_core::options::Device;
 use twinlens_cpu::Cpu;
 use twinlens_engine::backend::Backend;
-use twinlens_engine::run::{Engine, Setup};
+use twinlens_engine::run::{Engine, Pass, Setup};
 use twinlens_engine::store::Source;
 use twinlens_engine::tokenizer::Tokenizer;
 use twinlens_engine::weights::pair::{Pair, hash};
@@ -50,10 +50,11 @@ pub async fn run(hub: &Path, pair: &Pair, rows: &[Row]) -> Result<()> {
             scores.push(binoculars(&window.evidence));
             Ok(())
         };
-        engine.read(&windows, &[], &mut keep).await?;
+        engine.read(&windows, Pass::EVIDENCE, &mut keep).await?;
         let errors = || scores.iter().zip(&exact).map(|(score, exact)| (score - exact).abs());
         let (mean, worst) = (errors().sum::<f64>() / rows.len() as f64, errors().fold(0.0, f64::max));
-        println!("{kernel:12} mean error {mean:.4}, worst {worst:.4}, AUROC {:.4}", auroc(&scores));
+        let bias = (scores.iter().sum::<f64>() - exact.iter().sum::<f64>()) / rows.len() as f64;
+        println!("{kernel:12} mean error {mean:.4}, bias {bias:.4}, worst {worst:.4}, AUROC {:.4}", auroc(&scores));
         all_pass &= mean <= TOLERANCE && (auroc(&scores) - auroc(&exact)).abs() <= TOLERANCE;
     }
     ensure!(all_pass, "a kernel is more than {TOLERANCE} from float32");

@@ -59,7 +59,7 @@ fn sample(corpus: &Path, n_rows: usize, passes: fn(&Row) -> bool) -> Result<Vec<
         let lines = BufReader::new(flate2::read::GzDecoder::new(std::fs::File::open(path)?));
         rows.extend(serde_json::Deserializer::from_reader(lines).into_iter().collect::<Result<Vec<Row>, _>>()?);
     }
-    fastrand::Rng::with_seed(1).shuffle(&mut rows);
+    fastrand::Rng::with_seed(std::env::var("SEED").map_or(1, |s| s.parse().unwrap())).shuffle(&mut rows);
     let of = |label| rows.iter().filter(move |row| row.label == label && passes(row)).take(n_rows / 2).cloned();
     Ok(of(Label::Human).chain(of(Label::Machine)).collect())
 }

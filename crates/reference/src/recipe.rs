@@ -13,8 +13,8 @@ use twinlens_engine::weights::recipe::{self, LAYER_TENSORS, LayerRecipe, ModelRe
 use crate::model::{EMBEDDING, FINAL_NORM, Model, Trace, evidence, hub_file, layer_tensor, read};
 
 /// The statistics come from so many texts, of so many tokens each.
-pub const N_TEXTS: usize = 16;
-const N_TOKENS: usize = 128;
+pub const N_TEXTS: usize = 32;
+const N_TOKENS: usize = 96;
 const KNOWN_SENTENCE: &str = "The river rose slowly through the night.";
 /// Which of `LAYER_TENSORS` make up each of a layer's four matrices.
 const MATRICES: [&[usize]; 4] = [&[1, 2, 3], &[4], &[6, 7], &[8]];
@@ -79,12 +79,14 @@ fn measure(model: &Model, file: &[u8], windows: &[Vec<u32>]) -> Result<ModelReci
         })
     };
     let embedding = &model.tensors[EMBEDDING];
-    let mean_embedding = embedding.mean(0)?;
+    // Only the logits of likely tokens matter, so the vocabulary is centred on the tokens that occur.
+    let occurring = embedding.index_select(&Tensor::new(windows.concat(), embedding.device())?, 0)?;
+    let mean_embedding = occurring.mean(0)?;
     Ok(ModelRecipe {
         layers: (0..traces[0].layers.len()).map(layer).collect::<Result<_>>()?,
         norm: place(stored.tensor(FINAL_NORM)?.data()),
         slices: stored.tensor(EMBEDDING)?.data().chunks(2 * SLICE * embedding.dim(1)?).map(place).collect(),
-        statistics: statistics(traces.iter().map(|trace| &trace.normed), &embedding.broadcast_sub(&mean_embedding)?)?,
+        statistics: statistics(traces.iter().map(|trace| &trace.normed), &occurring.broadcast_sub(&mean_embedding)?)?,
         mean_embedding: mean_embedding.to_vec1()?,
         first_hidden: first_row(&traces[0].hidden)?,
     })

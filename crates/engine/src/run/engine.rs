@@ -5,9 +5,9 @@ use twinlens_core::options::{Device, LoadProgress};
 use twinlens_core::{ErrorCode, Result};
 
 use super::Workers;
-use super::messages::{Reply, Tap, Task, Ticketed};
-use super::plan::{MAX_WORKERS, Plan};
-use super::schedule::{Schedule, Window};
+use super::messages::{Reply, Task, Ticketed};
+use super::plan::{Depth, MAX_WORKERS, Plan};
+use super::schedule::{Pass, Schedule, Window};
 use crate::store::{Host, Source, Store};
 use crate::tokenizer::Tokenizer;
 use crate::weights::pair::{KnownAnswer, Pair, PartId};
@@ -80,7 +80,7 @@ impl<W: Workers> Engine<W> {
         let ticket = self.next_ticket;
         self.next_ticket += 1;
         for worker in 0..n_workers {
-            let (source, pair, parts) = (self.source.clone(), self.pair.name.clone(), plan.parts(worker));
+            let (source, pair, parts) = (self.source.clone(), self.pair.name.clone(), plan.parts(Depth::Pair, worker));
             self.workers.send(worker, Ticketed { ticket, message: Task::Load { device, kernel: self.kernel.clone(), source, pair, parts } });
         }
         let mut n_loading = n_workers;
@@ -104,7 +104,7 @@ impl<W: Workers> Engine<W> {
     async fn start_gpu(&mut self, device: Device, on_bytes: &dyn Fn(u32)) -> Result<()> {
         self.start(device, on_bytes).await?;
         let KnownAnswer { ids, observer_surprise, cross_entropy } = &self.pair.known_answer;
-        self.read_on_device(&[ids], &[], &mut |window| {
+        self.read_on_device(&[ids], Pass::EVIDENCE, &mut |window| {
             let agrees = |expected: &[f32], value: fn(&Evidence) -> f32| {
                 window.evidence.iter().zip(expected).all(|(got, expected)| (value(got) - expected).abs() <= SELF_CHECK_TOLERANCE)
             };
@@ -118,7 +118,7 @@ impl<W: Workers> Engine<W> {
 
     /// Scores windows of 1 to 512 tokens and hands them to `sink` in order. If the GPU fails, the
     /// CPU goes on from the same window. To cancel, drop the future.
-    pub async fn read(&mut self, windows: &[&[u32]], taps: &[Tap], sink: &mut dyn FnMut(Window) -> Result<()>) -> Result<()> {
+    pub async fn read(&mut self, windows: &[&[u32]], pass: Pass<'_>, sink: &mut dyn FnMut(Window) -> Result<()>) -> Result<()> {
         let mut n_done = 0;
         loop {
             if self.loaded.is_none() {
@@ -126,16 +126,16 @@ impl<W: Workers> Engine<W> {
             }
             let rest = &windows[n_done..];
             let mut counting_sink = |window| sink(window).inspect(|()| n_done += 1);
-            match self.read_on_device(rest, taps, &mut counting_sink).await {
+            match self.read_on_device(rest, pass, &mut counting_sink).await {
                 Err(error) if error.code == ErrorCode::GpuUnavailable => self.loaded = None,
                 result => return result,
             }
         }
     }
 
-    async fn read_on_device(&mut self, windows: &[&[u32]], taps: &[Tap], sink: &mut dyn FnMut(Window) -> Result<()>) -> Result<()> {
+    async fn read_on_device(&mut self, windows: &[&[u32]], pass: Pass<'_>, sink: &mut dyn FnMut(Window) -> Result<()>) -> Result<()> {
         let Loaded { device, plan, max_rows, .. } = self.loaded.as_ref().expect("a device has been started");
-        let mut schedule = Schedule::new(&self.pair.config, plan, taps, windows, *max_rows, self.next_ticket);
+        let mut schedule = Schedule::new(&self.pair.config, plan, pass, windows, *max_rows, self.next_ticket);
         let mut n_left = windows.len();
         while n_left > 0 {
             schedule.fill();
@@ -152,7 +152,8 @@ impl<W: Workers> Engine<W> {
                 Reply::Loading(_) | Reply::Loaded { .. } => {}
             }
             for window in schedule.take_finished() {
-                if !window.evidence.iter().all(|e| (e.observer_surprise + e.performer_surprise + e.cross_entropy).is_finite()) {
+                let sums = window.evidence.iter().map(|e| e.observer_surprise + e.performer_surprise + e.cross_entropy);
+                if !sums.chain(window.states.iter().flatten().copied()).fold(true, |all, x| all & x.is_finite()) {
                     let code = if *device == Device::Gpu { ErrorCode::GpuUnavailable } else { ErrorCode::Internal };
                     return Err(code.error("the device computed an impossible value; try another device"));
                 }

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use twinlens_core::Error;
 use twinlens_core::options::Device;
 
+use super::plan::Depth;
 use crate::backend::{Partial, Row};
 use crate::store::Source;
 use crate::weights::matrix::{Column, Matrix};
@@ -35,7 +36,7 @@ pub enum Task {
     /// Drops whatever is loaded, opens a device and loads parts onto it. `Auto` is a hardware GPU.
     Load { device: Device, kernel: Option<String>, source: Source, pair: String, parts: Vec<PartId> },
     /// Looks up those inputs and targets that lie in the worker's slices.
-    Gather(#[serde(with = "pod")] Vec<Row>),
+    Gather(Depth, #[serde(with = "pod")] Vec<Row>),
     Run(Box<Run>),
 }
 

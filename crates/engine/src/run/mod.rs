@@ -14,7 +14,7 @@ use twinlens_core::Result;
 pub use self::engine::{Engine, Setup};
 pub use self::messages::Tap;
 use self::messages::{Reply, Task, Ticketed};
-pub use self::schedule::Window;
+pub use self::schedule::{Pass, Window};
 pub use self::worker::Worker;
 
 /// The platform's message passing. Each worker gives its tasks to a [`Worker`], in order.

@@ -2,12 +2,33 @@
 
 use std::ops::Range;
 
+use serde::{Deserialize, Serialize};
+
 use crate::weights::pair::{Config, PartId, Role};
 
 /// More workers than this would each have too little to do between messages.
 pub const MAX_WORKERS: usize = 16;
+/// The performer's layers that make up [`Depth::First`].
+pub const FIRST_LAYERS: usize = 20;
 /// Fewer rows than this make a batch wait on memory rather than arithmetic.
-const MIN_ROWS: usize = 32;
+const MIN_ROWS: usize = 24;
+
+/// How much of the pair reads a text.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Depth {
+    /// The performer's first layers, for a quarter of the work. They give states and no evidence.
+    First,
+    Pair,
+}
+
+impl Depth {
+    pub fn roles(self) -> &'static [Role] {
+        match self {
+            Self::First => &[Role::Performer],
+            Self::Pair => &Role::BOTH,
+        }
+    }
+}
 
 /// Layers of one model that one worker runs in one go.
 #[derive(Clone, Debug, PartialEq)]
@@ -19,48 +40,82 @@ pub struct Stage {
 #[derive(Clone, Debug)]
 pub struct Plan {
     /// Each model's stages, in order.
-    pub stages: [Vec<Stage>; 2],
+    stages: [Vec<Stage>; 2],
     /// Each worker's slices of both vocabularies.
-    pub slices: Vec<Range<usize>>,
+    slices: Vec<Range<usize>>,
 }
 
 impl Plan {
-    /// The observer runs through the workers forwards and the performer backwards, so that one
-    /// batch keeps two workers busy.
+    /// Layers are dealt out in turn, the performer's from its first and then the observer's from its
+    /// last. So every worker has its share of [`Depth::First`], and the two models start apart.
     pub fn new(config: &Config, n_workers: usize) -> Self {
-        let share = |n: usize, i: usize| n * i / n_workers..n * (i + 1) / n_workers;
-        let stage = |i, worker| Stage { worker, layers: share(config.num_hidden_layers, i) };
-        let forwards = (0..n_workers).map(|i| stage(i, i)).collect();
-        let backwards = (0..n_workers).map(|i| stage(i, n_workers - 1 - i)).collect();
-        Self { stages: [forwards, backwards], slices: (0..n_workers).map(|i| share(config.n_slices(), i)).collect() }
+        let n_layers = config.num_hidden_layers;
+        // Longer stages need fewer messages, but leave workers waiting at a job's start and end.
+        let run = (1..=FIRST_LAYERS).rfind(|run| FIRST_LAYERS.is_multiple_of(2 * run * n_workers)).unwrap_or(1);
+        let stages = Role::BOTH.map(|role| {
+            let mut stages: Vec<Stage> = Vec::new();
+            for layer in 0..n_layers {
+                let turn = if role == Role::Performer { layer } else { 2 * n_layers - 1 - layer };
+                let worker = turn / run % n_workers;
+                match stages.last_mut() {
+                    Some(stage) if stage.worker == worker => stage.layers.end += 1,
+                    _ => stages.push(Stage { worker, layers: layer..layer + 1 }),
+                }
+            }
+            stages
+        });
+
+        // Slices go to whoever has least, counted in multiplications.
+        let layer_cost = config.hidden_size * (config.heads().qkv_width() + config.hidden_size + 3 * config.intermediate_size);
+        let slice_cost = 2 * config.hidden_size * config.vocab_size / config.n_slices();
+        let mut loads = vec![(0, 0); n_workers];
+        stages.iter().flatten().for_each(|stage| loads[stage.worker].0 += stage.layers.len() * layer_cost);
+        for _ in 0..config.n_slices() {
+            let least = loads.iter_mut().min_by_key(|(cost, n_slices)| (*n_slices > 0, *cost)).expect("there is a worker");
+            *least = (least.0 + slice_cost, least.1 + 1);
+        }
+        let mut end = 0;
+        let take = |&(_, n_slices): &(usize, usize)| {
+            end += n_slices;
+            end - n_slices..end
+        };
+        Self { stages, slices: loads.iter().map(take).collect() }
     }
 
     pub fn n_workers(&self) -> usize {
         self.slices.len()
     }
 
-    pub fn parts(&self, worker: usize) -> Vec<PartId> {
+    /// A model's stage with this index; `None` once the model is through.
+    pub fn stage(&self, depth: Depth, role: Role, index: usize) -> Option<Stage> {
+        let mut stage = self.stages[role as usize].get(index)?.clone();
+        if depth == Depth::First {
+            stage.layers.end = stage.layers.end.min(FIRST_LAYERS);
+        }
+        (depth.roles().contains(&role) && !stage.layers.is_empty()).then_some(stage)
+    }
+
+    /// What a worker needs in order to read at this depth.
+    pub fn parts(&self, depth: Depth, worker: usize) -> Vec<PartId> {
         let mut parts = Vec::new();
-        for role in Role::BOTH {
+        for &role in depth.roles() {
             parts.push(PartId::Head(role));
             parts.extend(self.slices[worker].clone().map(|i| PartId::Vocabulary(role, i)));
-            let stages = self.stages[role as usize].iter().filter(|stage| stage.worker == worker);
-            parts.extend(stages.flat_map(|stage| stage.layers.clone()).map(|i| PartId::Layer(role, i)));
+            let stages = (0..).map_while(|index| self.stage(depth, role, index)).filter(|stage| stage.worker == worker);
+            parts.extend(stages.flat_map(|stage| stage.layers).map(|i| PartId::Layer(role, i)));
         }
         parts
     }
 
-    /// Rows in a batch: as many as fit, but few enough that a short job fills the pipeline.
-    pub fn batch_rows(&self, n_rows: usize, max_rows: usize) -> usize {
-        let to_fill = (2 * self.n_workers()).saturating_sub(4).max(1);
-        let n_batches = n_rows.div_ceil(max_rows).max(to_fill);
-        n_rows.div_ceil(n_batches).max(MIN_ROWS)
+    /// Batches under way at once: enough that each worker has a task waiting.
+    pub fn max_batches(&self, depth: Depth) -> usize {
+        2 * self.n_workers() / depth.roles().len() + 1
     }
 
-    /// Batches under way at once: enough that no worker waits, and no more, since they cannot be
-    /// called back.
-    pub fn max_batches(&self) -> usize {
-        self.n_workers() + 1
+    /// Rows in a batch: as many as fit, but few enough that a short job keeps every worker busy.
+    pub fn batch_rows(&self, depth: Depth, n_rows: usize, max_rows: usize) -> usize {
+        let to_fill = if self.n_workers() == 1 { 1 } else { self.max_batches(depth) - 1 };
+        n_rows.div_ceil(n_rows.div_ceil(max_rows).next_multiple_of(to_fill).max(1)).max(MIN_ROWS)
     }
 }
 
@@ -74,7 +129,7 @@ mod tests {
         for config in Pair::all().iter().map(|pair| pair.config) {
             for n_workers in 1..=MAX_WORKERS {
                 let plan = Plan::new(&config, n_workers);
-                let owned: Vec<PartId> = (0..n_workers).flat_map(|worker| plan.parts(worker)).collect();
+                let owned: Vec<PartId> = (0..n_workers).flat_map(|worker| plan.parts(Depth::Pair, worker)).collect();
                 for part in config.parts() {
                     let expected = match part {
                         PartId::Tokenizer => 0,
@@ -83,8 +138,12 @@ mod tests {
                     };
                     assert_eq!(owned.iter().filter(|&&owned| owned == part).count(), expected, "{part:?}");
                 }
+                for worker in 0..n_workers {
+                    let is_layer = |part: &&PartId| matches!(part, PartId::Layer(..));
+                    assert!(plan.parts(Depth::First, worker).iter().filter(is_layer).count() >= FIRST_LAYERS / n_workers);
+                }
                 assert!(plan.slices.iter().all(|slices| !slices.is_empty()));
-                assert!((1..2000).all(|n_rows| plan.batch_rows(n_rows, 256) <= 256));
+                assert!((1..2000).all(|n_rows| plan.batch_rows(Depth::Pair, n_rows, 256) <= 256));
             }
         }
     }

@@ -9,7 +9,7 @@ use twinlens_core::evidence::Evidence;
 
 use super::messages::{Gathered, Leg, Outcome, Run, States, Tap, Task, Ticketed};
 use super::partials::merge;
-use super::plan::Plan;
+use super::plan::{Depth, Plan, Stage};
 use crate::backend::{Partial, Row};
 use crate::weights::matrix::Matrix;
 use crate::weights::pair::{Config, Role};
@@ -17,9 +17,22 @@ use crate::weights::pair::{Config, Role};
 /// The token in front of every window, `<|endoftext|>`.
 const FIRST_TOKEN: u32 = 0;
 
+/// What to compute for each window.
+#[derive(Clone, Copy, Debug)]
+pub struct Pass<'a> {
+    pub depth: Depth,
+    /// They must lie within the depth.
+    pub taps: &'a [Tap],
+}
+
+impl Pass<'_> {
+    pub const EVIDENCE: Self = Self { depth: Depth::Pair, taps: &[] };
+}
+
 /// What the pair made of one window.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Window {
+    /// Empty at [`Depth::First`].
     pub evidence: Vec<Evidence>,
     /// For each tap, [token][hidden]: the state once the token has been read. The last token is
     /// only predicted and never read, so it has none.
@@ -37,12 +50,14 @@ struct Batch {
     tapped: Vec<States>,
     /// [slice][row].
     partials: Vec<Partial>,
-    n_to_fold: usize,
+    /// Replies to come that end the batch.
+    n_to_end: usize,
 }
 
 pub struct Schedule<'a> {
     config: &'a Config,
     plan: &'a Plan,
+    depth: Depth,
     taps: &'a [Tap],
     windows: &'a [&'a [u32]],
     batch_rows: usize,
@@ -63,7 +78,7 @@ impl<'a> Schedule<'a> {
     pub fn new(
         config: &'a Config,
         plan: &'a Plan,
-        taps: &'a [Tap],
+        Pass { depth, taps }: Pass<'a>,
         windows: &'a [&'a [u32]],
         max_rows: usize,
         first_ticket: u64,
@@ -71,9 +86,10 @@ impl<'a> Schedule<'a> {
         Self {
             config,
             plan,
+            depth,
             taps,
             windows,
-            batch_rows: plan.batch_rows(windows.iter().map(|window| window.len()).sum(), max_rows),
+            batch_rows: plan.batch_rows(depth, windows.iter().map(|window| window.len()).sum(), max_rows),
             next_row: (0, 0),
             first_ticket,
             batches: VecDeque::new(),
@@ -90,11 +106,11 @@ impl<'a> Schedule<'a> {
 
     /// Starts as many batches as the pipeline has room for.
     pub fn fill(&mut self) {
-        while self.batches.len() < self.plan.max_batches() && self.next_row.0 < self.windows.len() {
+        while self.batches.len() < self.plan.max_batches(self.depth) && self.next_row.0 < self.windows.len() {
             let rows: Vec<Row> = (0..self.batch_rows).map_while(|_| self.take_row()).collect();
             let ticket = self.first_ticket + self.batches.len() as u64;
             let n_workers = self.plan.n_workers();
-            let gather = |worker| (worker, Ticketed { ticket, message: Task::Gather(rows.clone()) });
+            let gather = |worker| (worker, Ticketed { ticket, message: Task::Gather(self.depth, rows.clone()) });
             self.outbox.extend((0..n_workers).map(gather));
             self.batches.push_back(Batch {
                 n_to_gather: n_workers,
@@ -103,7 +119,7 @@ impl<'a> Schedule<'a> {
                 targets: Matrix::zeros(self.config.hidden_size, rows.len()),
                 tapped: vec![States::default(); self.taps.len()],
                 partials: vec![Partial::default(); self.config.n_slices() * rows.len()],
-                n_to_fold: n_workers,
+                n_to_end: if self.depth == Depth::Pair { n_workers } else { 1 },
                 rows,
             });
         }
@@ -134,12 +150,12 @@ impl<'a> Schedule<'a> {
         if batch.n_to_gather > 0 {
             return;
         }
-        if self.plan.n_workers() == 1 {
+        if self.plan.n_workers() == 1 && self.depth == Depth::Pair {
             // All in one task, so that a GPU is read back once.
-            let legs = Role::BOTH.map(|role| self.next_leg(ticket, role).1);
-            self.send(0, ticket, legs.into(), true);
+            let legs = Role::BOTH.into_iter().filter_map(|role| self.next_leg(ticket, role)).map(|(_, leg)| leg).collect();
+            self.send(0, ticket, legs, true);
         } else {
-            Role::BOTH.into_iter().for_each(|role| self.advance(ticket, role));
+            self.depth.roles().iter().for_each(|&role| self.advance(ticket, role));
         }
     }
 
@@ -160,26 +176,28 @@ impl<'a> Schedule<'a> {
             }
             Outcome::Partials { first_slice, partials } => {
                 batch.partials[first_slice * batch.rows.len()..][..partials.len()].copy_from_slice(&partials);
-                batch.n_to_fold -= 1;
+                batch.n_to_end -= 1;
             }
         }
     }
 
-    fn next_leg(&mut self, ticket: u64, role: Role) -> (usize, Leg) {
-        let stages = &self.plan.stages[role as usize];
-        let batch = self.batch(ticket);
-        let stage = &stages[batch.n_stages_done[role as usize]];
-        (stage.worker, Leg { role, layers: stage.layers.clone(), hidden: std::mem::take(&mut batch.hidden[role as usize]) })
+    fn next_stage(&mut self, ticket: u64, role: Role) -> Option<Stage> {
+        let index = self.batch(ticket).n_stages_done[role as usize];
+        self.plan.stage(self.depth, role, index)
+    }
+
+    fn next_leg(&mut self, ticket: u64, role: Role) -> Option<(usize, Leg)> {
+        let Stage { worker, layers } = self.next_stage(ticket, role)?;
+        Some((worker, Leg { role, layers, hidden: std::mem::take(&mut self.batch(ticket).hidden[role as usize]) }))
     }
 
     /// Sends a model on to its next stage or, once both are through, both to the vocabulary.
     fn advance(&mut self, ticket: u64, role: Role) {
-        let n_stages = self.plan.stages.each_ref().map(Vec::len);
-        let n_done = self.batch(ticket).n_stages_done;
-        if n_done[role as usize] < n_stages[role as usize] {
-            let (worker, leg) = self.next_leg(ticket, role);
+        if let Some((worker, leg)) = self.next_leg(ticket, role) {
             self.send(worker, ticket, vec![leg], false);
-        } else if n_done == n_stages {
+        } else if self.depth == Depth::First {
+            self.batch(ticket).n_to_end = 0;
+        } else if Role::BOTH.into_iter().all(|role| self.next_stage(ticket, role).is_none()) {
             let hidden = std::mem::take(&mut self.batch(ticket).hidden);
             for worker in 0..self.plan.n_workers() {
                 let legs = Role::BOTH.map(|role| Leg { role, layers: 0..0, hidden: hidden[role as usize].clone() });
@@ -199,17 +217,19 @@ impl<'a> Schedule<'a> {
     pub fn take_finished(&mut self) -> Vec<Window> {
         let width = self.config.hidden_size;
         let mut finished = Vec::new();
-        while self.batches.front().is_some_and(|batch| batch.n_to_fold == 0) {
+        while self.batches.front().is_some_and(|batch| batch.n_to_end == 0) {
             let batch = self.batches.pop_front().expect("it was just seen");
             self.first_ticket += 1;
             for (r, row) in batch.rows.iter().enumerate() {
-                self.unfinished.evidence.push(merge(batch.partials[r..].iter().step_by(batch.rows.len())));
+                if self.depth == Depth::Pair {
+                    self.unfinished.evidence.push(merge(batch.partials[r..].iter().step_by(batch.rows.len())));
+                }
                 if row.position > 0 {
                     for (states, tapped) in self.unfinished.states.iter_mut().zip(&batch.tapped) {
                         states.extend_from_slice(&tapped.0[r * width..][..width]);
                     }
                 }
-                if self.unfinished.evidence.len() == self.windows[self.n_finished].len() {
+                if row.position as usize + 1 == self.windows[self.n_finished].len() {
                     let next = Window { evidence: Vec::new(), states: vec![Vec::new(); self.taps.len()] };
                     finished.push(std::mem::replace(&mut self.unfinished, next));
                     self.n_finished += 1;

@@ -6,6 +6,7 @@ use std::rc::Rc;
 use twinlens_core::Result;
 
 use super::messages::{Gathered, Leg, Outcome, Reply, Run, States};
+use super::plan::Depth;
 use crate::backend::{Backend, Input, Logits, Partial, Row, Store, rotations};
 use crate::weights::matrix::Matrix;
 use crate::weights::pair::{Config, PartId, Role, SLICE};
@@ -119,19 +120,21 @@ impl<B: Backend> Shard<B> {
         }
     }
 
-    pub fn gather(&self, rows: &[Row]) -> Gathered {
+    pub fn gather(&self, depth: Depth, rows: &[Row]) -> Gathered {
         let column = |role: Role, id: u32| {
             let slice = self.models[role as usize].slices.get(&(id as usize / SLICE))?;
             Some(slice.on_host.column(id as usize % SLICE))
         };
         let mut gathered = Gathered::default();
         for (r, row) in rows.iter().enumerate() {
-            gathered.targets.extend(column(Role::Observer, row.target).map(|column| (r, column)));
-            if let [Some(observer), Some(performer)] = Role::BOTH.map(|role| column(role, row.input)) {
-                gathered.input_rows.push(r);
-                for ((model, column), out) in self.models.iter().zip([observer, performer]).zip(&mut gathered.embeddings) {
-                    out.0.extend(model.head.as_ref().expect("every worker has the heads").part.embedding(&column));
-                }
+            if depth == Depth::Pair {
+                gathered.targets.extend(column(Role::Observer, row.target).map(|column| (r, column)));
+            }
+            for &role in depth.roles() {
+                let Some(column) = column(role, row.input) else { continue };
+                let head = self.models[role as usize].head.as_ref().expect("every worker has the heads");
+                gathered.embeddings[role as usize].0.extend(head.part.embedding(&column));
+                gathered.input_rows.extend((role == Role::Performer).then_some(r));
             }
         }
         gathered

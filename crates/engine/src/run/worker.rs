@@ -50,8 +50,8 @@ impl<H: Host, Cpu: Backend, Gpu: Backend> Worker<H, Cpu, Gpu> {
                 }
                 .await
             }
-            (Task::Gather(rows), Loaded::Cpu(shard)) => Ok(Reply::Gathered(shard.gather(&rows))),
-            (Task::Gather(rows), Loaded::Gpu(shard)) => Ok(Reply::Gathered(shard.gather(&rows))),
+            (Task::Gather(depth, rows), Loaded::Cpu(shard)) => Ok(Reply::Gathered(shard.gather(depth, &rows))),
+            (Task::Gather(depth, rows), Loaded::Gpu(shard)) => Ok(Reply::Gathered(shard.gather(depth, &rows))),
             (Task::Run(run), Loaded::Cpu(shard)) => shard.run(*run).await,
             (Task::Run(run), Loaded::Gpu(shard)) => shard.run(*run).await,
             (_, Loaded::Nothing) => Err(ErrorCode::Internal.error("the models are not loaded; create the detector again")),

@@ -29,8 +29,8 @@ pub struct Limits {
     pub run_norm: f32,
 }
 
-pub const WEIGHTS: Limits = Limits { value: 63.0, run_norm: 163.0 };
-pub const ACTIVATIONS: Limits = Limits { value: 127.0, run_norm: 194.0 };
+pub const WEIGHTS: Limits = Limits { value: 63.0, run_norm: 148.0 };
+pub const ACTIVATIONS: Limits = Limits { value: 127.0, run_norm: 214.0 };
 const _: () = assert!((WEIGHTS.run_norm + 3.0) * (ACTIVATIONS.run_norm + 3.0) <= i16::MAX as f32);
 
 impl Limits {
