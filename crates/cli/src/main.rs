@@ -7,6 +7,7 @@ mod models;
 mod runtime;
 mod score;
 mod terminal;
+mod train;
 
 use std::io;
 use std::process::ExitCode;
@@ -24,6 +25,8 @@ enum Command {
     Check(check::Arguments),
     /// Give one published method's value for texts exactly as given
     Score(score::Arguments),
+    /// Fit the heads on labelled texts
+    Train(train::Arguments),
     /// Fetch, pack, list or clear the models
     #[command(subcommand)]
     Models(models::Command),
@@ -35,6 +38,7 @@ async fn run(command: Command) -> Result<()> {
     match command {
         Command::Check(arguments) => check::run(arguments).await,
         Command::Score(arguments) => score::run(arguments).await,
+        Command::Train(arguments) => train::run(arguments).await,
         Command::Models(command) => models::run(command).await,
         Command::Bench(arguments) => bench::run(arguments).await,
     }

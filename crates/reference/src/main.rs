@@ -27,7 +27,12 @@ struct Arguments {
 #[derive(clap::Subcommand)]
 enum Chore {
     /// Write the recipe and complete the manifest in a folder of crates/engine/pairs
-    Recipe { folder: PathBuf },
+    Recipe {
+        folder: PathBuf,
+        /// Chooses the texts whose activations are measured
+        #[arg(long, default_value_t = 3)]
+        seed: u64,
+    },
     /// Hold each CPU kernel to float32, on 100 human and 100 machine texts of the calibration split
     Fidelity {
         #[arg(long, default_value = DEFAULT_PAIR)]
@@ -38,19 +43,19 @@ enum Chore {
 fn main() -> Result<()> {
     let Arguments { hub, corpus, chore } = Arguments::parse();
     match chore {
-        Chore::Recipe { folder } => {
-            let rows = sample(&corpus, recipe::N_TEXTS, |row| row.may_train == Some(true))?;
+        Chore::Recipe { folder, seed } => {
+            let rows = sample(&corpus, recipe::N_TEXTS, seed, |row| row.may_train == Some(true))?;
             recipe::write(&hub, &folder, &rows.into_iter().map(|row| row.text).collect::<Vec<_>>())
         }
         Chore::Fidelity { pair } => {
-            let rows = sample(&corpus, 200, |row| row.split.as_deref() == Some("calibration"))?;
+            let rows = sample(&corpus, 200, 1, |row| row.split.as_deref() == Some("calibration"))?;
             pollster::block_on(fidelity::run(&hub, Pair::named(&pair)?, &rows))
         }
     }
 }
 
 /// A seeded sample of the rows that pass, half human and half machine.
-fn sample(corpus: &Path, n_rows: usize, passes: fn(&Row) -> bool) -> Result<Vec<Row>> {
+fn sample(corpus: &Path, n_rows: usize, seed: u64, passes: fn(&Row) -> bool) -> Result<Vec<Row>> {
     let mut paths: Vec<PathBuf> = std::fs::read_dir(corpus)?.map(|entry| Ok(entry?.path())).collect::<Result<_>>()?;
     paths.retain(|path| path.extension().is_some_and(|extension| extension == "gz"));
     paths.sort();
@@ -59,7 +64,7 @@ fn sample(corpus: &Path, n_rows: usize, passes: fn(&Row) -> bool) -> Result<Vec<
         let lines = BufReader::new(flate2::read::GzDecoder::new(std::fs::File::open(path)?));
         rows.extend(serde_json::Deserializer::from_reader(lines).into_iter().collect::<Result<Vec<Row>, _>>()?);
     }
-    fastrand::Rng::with_seed(std::env::var("SEED").map_or(1, |s| s.parse().unwrap())).shuffle(&mut rows);
+    fastrand::Rng::with_seed(seed).shuffle(&mut rows);
     let of = |label| rows.iter().filter(move |row| row.label == label && passes(row)).take(n_rows / 2).cloned();
     Ok(of(Label::Human).chain(of(Label::Machine)).collect())
 }

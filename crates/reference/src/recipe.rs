@@ -15,6 +15,9 @@ use crate::model::{EMBEDDING, FINAL_NORM, Model, Trace, evidence, hub_file, laye
 /// The statistics come from so many texts, of so many tokens each.
 pub const N_TEXTS: usize = 32;
 const N_TOKENS: usize = 96;
+/// Noise in the observer raises the cross-entropy, and so lowers every Binoculars score. This gain
+/// brings the bias that `fidelity` prints to about zero.
+const OBSERVER_GAIN: f32 = 1.0025;
 const KNOWN_SENTENCE: &str = "The river rose slowly through the night.";
 /// Which of `LAYER_TENSORS` make up each of a layer's four matrices.
 const MATRICES: [&[usize]; 4] = [&[1, 2, 3], &[4], &[6, 7], &[8]];
@@ -31,7 +34,7 @@ pub fn write(hub: &Path, folder: &Path, texts: &[String]) -> Result<()> {
     let file = |role| read(&hub_file(hub, pair.origin(role), "model.safetensors"));
     let files = [file(Role::Observer)?, file(Role::Performer)?];
     let models = [Model::new(pair.config, &files[0])?, Model::new(pair.config, &files[1])?];
-    let recipe = Recipe { models: [measure(&models[0], &files[0], &windows)?, measure(&models[1], &files[1], &windows)?] };
+    let recipe = Recipe { models: [ModelRecipe { logit_gain: OBSERVER_GAIN, ..measure(&models[0], &files[0], &windows)? }, measure(&models[1], &files[1], &windows)?] };
 
     let part = |id: PartId| {
         let span = recipe.span(id);
@@ -89,6 +92,7 @@ fn measure(model: &Model, file: &[u8], windows: &[Vec<u32>]) -> Result<ModelReci
         statistics: statistics(traces.iter().map(|trace| &trace.normed), &occurring.broadcast_sub(&mean_embedding)?)?,
         mean_embedding: mean_embedding.to_vec1()?,
         first_hidden: first_row(&traces[0].hidden)?,
+        logit_gain: 1.0,
     })
 }
 

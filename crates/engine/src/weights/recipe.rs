@@ -59,14 +59,15 @@ impl Statistics {
     }
 
     /// The matrix that acts on balanced input as `tensors`, stacked and less `shift`, do on plain.
-    fn matrix(&self, tensors: &[&[u8]], shift: &[f32]) -> Matrix {
-        let (spreads, means) = (self.spreads(), self.means_in_spreads());
+    /// `spreads` are the channels' own, times any gain.
+    fn matrix(&self, tensors: &[&[u8]], shift: &[f32], spreads: &[f32]) -> Matrix {
+        let means = self.means_in_spreads();
         let rows: Vec<&[u8]> = tensors.iter().flat_map(|tensor| tensor.chunks_exact(2 * spreads.len())).collect();
         let mut matrix = Matrix::zeros(spreads.len(), rows.len());
         for (index, row) in rows.into_iter().enumerate() {
             let mut weights = floats(row);
             weights.iter_mut().zip(shift).for_each(|(weight, shift)| *weight -= shift);
-            weights.iter_mut().zip(&spreads).for_each(|(weight, spread)| *weight *= spread);
+            weights.iter_mut().zip(spreads).for_each(|(weight, spread)| *weight *= spread);
             let mut sums = [0.0; 8];
             for (weights, means) in weights.as_chunks::<8>().0.iter().zip(means.as_chunks::<8>().0) {
                 (0..8).for_each(|i| sums[i] += weights[i] * means[i]);
@@ -77,7 +78,7 @@ impl Statistics {
     }
 
     fn linear(&self, norm: Option<&[u8]>, tensors: &[&[u8]]) -> Linear {
-        Linear { balance: self.balance(norm), matrix: self.matrix(tensors, &[]) }
+        Linear { balance: self.balance(norm), matrix: self.matrix(tensors, &[], &self.spreads()) }
     }
 }
 
@@ -116,6 +117,14 @@ pub struct ModelRecipe {
     pub statistics: Statistics,
     pub mean_embedding: Vec<f32>,
     pub first_hidden: Vec<f32>,
+    /// Multiplies the logits, to make up for how rounding noise flattens the predictions.
+    pub logit_gain: f32,
+}
+
+impl ModelRecipe {
+    fn vocabulary_spreads(&self) -> Vec<f32> {
+        self.statistics.spreads().into_iter().map(|spread| spread * self.logit_gain).collect()
+    }
 }
 
 #[derive(Serialize, Deserialize)]
@@ -153,14 +162,14 @@ impl Recipe {
                 let model = &self.models[role as usize];
                 encode(&Head {
                     balance: model.statistics.balance(Some(norm)),
-                    spread: model.statistics.spreads(),
+                    spread: model.vocabulary_spreads(),
                     mean_embedding: model.mean_embedding.clone(),
                     first_hidden: model.first_hidden.clone(),
                 })
             }
             (PartId::Vocabulary(role, _), rows) => {
                 let model = &self.models[role as usize];
-                encode(&model.statistics.matrix(rows, &model.mean_embedding))
+                encode(&model.statistics.matrix(rows, &model.mean_embedding, &model.vocabulary_spreads()))
             }
             (PartId::Layer(role, i), &[norm, query, key, value, output, second_norm, gate, up, down]) => {
                 let layer = &self.models[role as usize].layers[i];
