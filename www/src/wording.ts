@@ -37,6 +37,7 @@ const REASONS: Record<Reason, string> = {
   "not-prose": "There is too little running prose to judge. Code, tables and lists of links are not judged.",
   repetitive: "The text mostly repeats itself, and repeats add no evidence.",
   borderline: "The text lies between what is usual for people and what is usual for AI.",
+  uncalibrated: "These models have no calibration, so there are only the raw scores below.",
 };
 
 export function meaning({ verdict, reason, machineShare }: Report): string {

@@ -10,7 +10,6 @@ use crate::math::{load, store};
 use crate::quantize::{Quantized, block_words};
 
 const STEPS: usize = BLOCK / 4;
-const STEP_BYTES: usize = size_of::<Step>();
 
 /// Only the kernel's own rows and vectors are used; the rest is optimised away.
 type Tile<K> = [[Ints<K>; 4]; 6];
@@ -44,14 +43,13 @@ fn columns<K: Kernel>(kernel: K, a: &Quantized, w: &Matrix, first_column: usize,
         || {
             let simd = kernel.simd();
             let n_columns = K::VECTORS * Ints::<K>::LEN;
-            let panel_bytes = w.n_in / 4 * STEP_BYTES;
-            let all_weights: &[u8] = bytemuck::cast_slice(&w.steps);
-            let weights = &all_weights[first_column / PANEL * panel_bytes + first_column % PANEL * 4..];
+            let n_blocks = w.n_in / BLOCK;
+            let blocks = &w.steps.as_chunks::<STEPS>().0[first_column / PANEL * n_blocks..];
             let (scales, biases) = (&w.scale[first_column..][..n_columns], &w.bias[first_column..][..n_columns]);
 
             let tiles = a.words.chunks_exact(K::ROWS * a.width / BLOCK * block_words::<K>());
             for (t, (words, row_scales)) in tiles.zip(a.scales[..a.n_rows].chunks(K::ROWS)).enumerate() {
-                let sums = tile(kernel, words, weights, panel_bytes);
+                let sums = tile(kernel, words, blocks, n_blocks, first_column);
                 unrolled!(r < K::ROWS, {
                     if let Some(&row_scale) = row_scales.get(r) {
                         let out = &mut out[(t * K::ROWS + r) * w.n_out() + first_column..][..n_columns];
@@ -67,26 +65,29 @@ fn columns<K: Kernel>(kernel: K, a: &Quantized, w: &Matrix, first_column: usize,
     );
 }
 
-/// The exact sums of one tile of rows with the columns that start at `weights[0]`.
+/// The exact sums of one tile of rows with some columns. `blocks` starts at their first panel.
 #[inline(always)]
-fn tile<K: Kernel>(kernel: K, words: &[i32], weights: &[u8], panel_bytes: usize) -> Tile<K> {
+fn tile<K: Kernel>(kernel: K, words: &[i32], blocks: &[[Step; STEPS]], n_blocks: usize, first_column: usize) -> Tile<K> {
     let simd = kernel.simd();
     let (lanes, row_words) = (Ints::<K>::LEN, block_words::<K>());
+    // A multiple of the tile's width, written so that the loops below need no bounds checks.
+    let first_column = first_column & PANEL.saturating_sub(K::VECTORS * lanes);
     let mut totals = if K::NARROW { [[Ints::<K>::splat(simd, 0); 4]; 6] } else { starts(kernel, words) };
     for (b, words) in words.chunks_exact(K::ROWS * row_words).enumerate() {
-        let mut vectors = [weights; 4];
-        for (v, vector) in vectors[..K::VECTORS].iter_mut().enumerate() {
-            let start = v * lanes / PANEL * panel_bytes + v * lanes % PANEL * 4 + b * STEPS * STEP_BYTES;
-            *vector = &weights[start..][..(STEPS - 1) * STEP_BYTES + 4 * lanes];
+        let mut panels = [&blocks[b]; 4];
+        for (v, panel) in panels[..K::VECTORS].iter_mut().enumerate() {
+            *panel = &blocks[v * lanes / PANEL * n_blocks + b];
         }
         let mut sums = if K::NARROW { starts(kernel, words) } else { totals };
         for step in 0..STEPS {
-            for (r, sums) in sums[..K::ROWS].iter_mut().enumerate() {
-                for (sum, vector) in sums[..K::VECTORS].iter_mut().zip(vectors) {
-                    let weights = Bytes::<K>::from_slice(simd, &vector[step * STEP_BYTES..][..4 * lanes]);
-                    *sum = kernel.dot(*sum, &words[r * row_words + step..], weights);
+            unrolled!(r < K::ROWS, {
+                let word = r * row_words + step;
+                let words = [words[word], words[word + if K::UNPACKED { STEPS } else { 0 }]];
+                for (v, sum) in sums[r][..K::VECTORS].iter_mut().enumerate() {
+                    let weights = panels[v][step].0[first_column + v * lanes % PANEL..][..lanes].as_flattened();
+                    *sum = kernel.dot(*sum, words, Bytes::<K>::from_slice(simd, weights));
                 }
-            }
+            });
         }
         for r in 0..K::ROWS {
             for v in 0..K::VECTORS {

@@ -55,7 +55,7 @@ impl Kernel for Dot {
     }
 
     #[inline(always)]
-    fn dot(self, sums: Ints<Self>, words: &[i32], weights: Bytes<Self>) -> Ints<Self> {
+    fn dot(self, sums: Ints<Self>, words: [i32; 2], weights: Bytes<Self>) -> Ints<Self> {
         // SAFETY: as in `vectorize`. Weights are below 128, so they read the same as signed bytes.
         unsafe { sdot(sums.into(), words[0], weights.into()) }.simd_into(self.0)
     }

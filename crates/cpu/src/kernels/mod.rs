@@ -39,8 +39,9 @@ pub trait Kernel: Copy + 'static {
         self.simd().vectorize(work);
     }
 
-    /// Adds to each lane the products of its four weights with the four activations in `words[0]`.
-    fn dot(self, sums: Ints<Self>, words: &[i32], weights: Bytes<Self>) -> Ints<Self>;
+    /// Adds to each lane the products of its four weights with the four activations in `words[0]`,
+    /// or in both words if they are unpacked.
+    fn dot(self, sums: Ints<Self>, words: [i32; 2], weights: Bytes<Self>) -> Ints<Self>;
 
     /// Adds the two 16-bit halves of each lane. Only narrow kernels use it.
     #[inline(always)]

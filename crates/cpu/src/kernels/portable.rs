@@ -27,10 +27,10 @@ impl<S: Simd> Kernel for Portable<S> {
     }
 
     #[inline(always)]
-    fn dot(self, sums: S::i32s, words: &[i32], weights: S::u8s) -> S::i32s {
+    fn dot(self, sums: S::i32s, words: [i32; 2], weights: S::u8s) -> S::i32s {
         let weights: S::u16s = weights.bitcast();
         let even: S::u16s = S::i32s::splat(self.0, words[0]).bitcast();
-        let odd: S::u16s = S::i32s::splat(self.0, words[16]).bitcast();
+        let odd: S::u16s = S::i32s::splat(self.0, words[1]).bitcast();
         (sums.bitcast::<S::u16s>() + (weights & 0xff) * even + (weights >> 8) * odd).bitcast()
     }
 }

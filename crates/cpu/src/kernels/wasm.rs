@@ -37,7 +37,7 @@ impl<const NARROW: bool> Kernel for Relaxed<NARROW> {
     }
 
     #[inline(always)]
-    fn dot(self, sums: Ints<Self>, words: &[i32], weights: Bytes<Self>) -> Ints<Self> {
+    fn dot(self, sums: Ints<Self>, words: [i32; 2], weights: Bytes<Self>) -> Ints<Self> {
         let activations = i32x4_splat(words[0]);
         if NARROW {
             i16x8_add(sums.into(), i16x8_relaxed_dot_i8x16_i7x16(activations, weights.into())).simd_into(self.0)
