@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 use twinlens_core::options::{CheckOptions, Device, check_length};
 use twinlens_core::{Error, ErrorCode};
 use twinlens_cpu::Cpu;
+use twinlens_engine::detector::calibration::Calibration;
 use twinlens_engine::detector::{Detector, Event};
 use twinlens_engine::run::{Engine, Setup, Worker};
 use twinlens_engine::store::{HUB, Source, Store};
@@ -68,6 +69,8 @@ struct LoadOptions {
     models: Option<String>,
     hub: Option<String>,
     pair: Option<String>,
+    /// The content of a calibration file.
+    calibration: Option<String>,
 }
 
 impl LoadOptions {
@@ -102,14 +105,15 @@ impl Shard {
 
 /// One call at a time. A `listener` gets the name of a callback, and its arguments.
 #[wasm_bindgen]
-pub struct Coordinator(Detector<BrowserWorkers>);
+pub struct Coordinator(Detector<Engine<BrowserWorkers>>);
 
 #[wasm_bindgen]
 impl Coordinator {
     pub async fn load(host: BrowserHost, workers: BrowserWorkers, options: String, listener: Function) -> Result<Self, Failure> {
-        let setup = parse::<LoadOptions>(&options)?.setup();
-        let engine = Engine::load(&host, workers, setup, &|progress| tell(&listener, "onProgress", &[progress])).await?;
-        Ok(Self(Detector::new(engine)))
+        let options: LoadOptions = parse(&options)?;
+        let calibration = options.calibration.as_deref().map(Calibration::parse).transpose()?;
+        let engine = Engine::load(&host, workers, options.setup(), &|progress| tell(&listener, "onProgress", &[progress])).await?;
+        Ok(Self(Detector::new(engine, calibration)?))
     }
 
     pub fn info(&self) -> String {

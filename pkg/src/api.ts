@@ -25,6 +25,8 @@ export interface DetectorOptions extends ModelOptions {
   device?: Device;
   /** How many workers run the CPU kernels: one a core by default, and at most 16. */
   threads?: number;
+  /** A file from `twinlens calibrate`, in place of the pair's own: its URL, a Blob, or its parsed JSON. */
+  calibration?: string | URL | Blob | object;
   onProgress?: (progress: LoadProgress) => void;
   /** Cancels loading. What has been stored so far is kept for the next attempt. */
   signal?: AbortSignal;

@@ -3,7 +3,7 @@
 use std::time::Instant;
 
 use anyhow::Result;
-use twinlens_engine::run::Pass;
+use twinlens_engine::run::{Pass, Reader};
 use twinlens_engine::run::plan::Depth;
 
 use crate::runtime::Runtime;
@@ -24,11 +24,11 @@ pub struct Arguments {
 pub async fn run(Arguments { rounds, runtime }: Arguments) -> Result<()> {
     let start = Instant::now();
     let mut engine = runtime.engine().await?;
-    terminal::print(&format!("{} on {}, ready in {:.2?}", engine.pair.name, engine.running_on().1, start.elapsed()))?;
+    terminal::print(&format!("{} on {}, ready in {:.2?}", engine.pair().name, engine.running_on().1, start.elapsed()))?;
     terminal::print("tokens a second            whole pair  first stage")?;
     let mut rng = fastrand::Rng::with_seed(1);
     for (name, n_windows, n_tokens) in JOBS {
-        let ids: Vec<u32> = (0..n_windows * n_tokens).map(|_| rng.u32(..engine.pair.config.vocab_size as u32)).collect();
+        let ids: Vec<u32> = (0..n_windows * n_tokens).map(|_| rng.u32(..engine.pair().config.vocab_size as u32)).collect();
         let windows: Vec<&[u32]> = ids.chunks(n_tokens).collect();
         let mut line = format!("{name:12}{:5} tokens", ids.len());
         for depth in [Depth::Pair, Depth::First] {

@@ -1,11 +1,15 @@
 //! `twinlens check`.
 
-use anyhow::Result;
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
 use twinlens_core::options::{CheckOptions, DEFAULT_FPR};
 use twinlens_core::report::{Reason, Report, Verdict};
 use twinlens_engine::detector::Detector;
+use twinlens_engine::detector::calibration::Calibration;
+use twinlens_engine::run::Reader;
 
-use crate::inputs::{Inputs, Text, in_groups};
+use crate::inputs::{Inputs, Text, in_groups, read_text};
 use crate::runtime::Runtime;
 use crate::terminal;
 
@@ -22,23 +26,42 @@ pub struct Arguments {
     /// Add the evidence for each token
     #[arg(long)]
     tokens: bool,
-    /// How often a wholly human text may be called machine or mixed
-    #[arg(long, value_name = "RATE", default_value_t = DEFAULT_FPR)]
-    fpr: f64,
+    #[command(flatten)]
+    strictness: Strictness,
     #[command(flatten)]
     runtime: Runtime,
 }
 
-pub async fn run(Arguments { inputs, json, tokens, fpr, runtime }: Arguments) -> Result<()> {
+#[derive(clap::Args)]
+pub struct Strictness {
+    /// How often a wholly human text may be called machine or mixed
+    #[arg(long, value_name = "RATE", default_value_t = DEFAULT_FPR)]
+    pub fpr: f64,
+    /// A file from `twinlens calibrate`, in place of the pair's own calibration
+    #[arg(long, value_name = "FILE")]
+    calibration: Option<PathBuf>,
+}
+
+impl Strictness {
+    /// Starts the reader only once the calibration has been read.
+    pub async fn detector<R: Reader>(&self, reader: impl Future<Output = Result<R>>) -> Result<Detector<R>> {
+        let parse = |path: &PathBuf| Calibration::parse(&read_text(path)?).with_context(|| path.display().to_string());
+        let calibration = self.calibration.as_ref().map(parse).transpose()?;
+        Ok(Detector::new(reader.await?, calibration)?)
+    }
+}
+
+pub async fn run(Arguments { inputs, json, tokens, strictness, runtime }: Arguments) -> Result<()> {
     let mut groups = in_groups(inputs.records::<Text>()).peekable();
     if groups.peek().is_none() {
         return inputs.finish();
     }
-    let mut detector = Detector::new(runtime.engine().await?);
+    let mut detector = strictness.detector(runtime.engine()).await?;
+    let options = CheckOptions { fpr: strictness.fpr, tokens, updates: false };
     let mut any_flagged = false;
     for group in groups {
         let texts: Vec<&str> = group.iter().map(|input| input.text.as_str()).collect();
-        let reports = detector.check(&texts, CheckOptions { fpr, tokens }, &terminal::show_reading).await?;
+        let reports = detector.check(&texts, options, &terminal::show_reading).await?;
         for (Text { id, text }, report) in group.into_iter().zip(reports) {
             let id = id.unwrap_or_default();
             if json {

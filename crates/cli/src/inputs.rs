@@ -27,6 +27,8 @@ const LINES_ENDINGS: [&str; 3] = [".jsonl", ".jsonl.gz", ".ndjson"];
 pub trait Record: DeserializeOwned + 'static {
     /// The fields, for the message about a line that lacks them.
     const SHAPE: &str;
+    /// Whether a folder's plain text files are read.
+    const PLAIN_FILES: bool = true;
 
     fn text(&self) -> &str;
 
@@ -78,7 +80,7 @@ impl Inputs {
             terminal::complain(error);
             self.n_failed.set(self.n_failed.get() + 1);
         };
-        self.paths.iter().flat_map(|path| files_in(path)).flat_map(read).filter_map(move |record| record.inspect_err(complain).ok())
+        self.paths.iter().flat_map(|path| files_in(path, R::PLAIN_FILES)).flat_map(read).filter_map(move |record| record.inspect_err(complain).ok())
     }
 
     /// Fails if any input so far has.
@@ -110,7 +112,7 @@ fn ends_in(path: &Path, endings: &[&str]) -> bool {
     endings.iter().any(|ending| name.ends_with(ending))
 }
 
-fn files_in(path: &Path) -> Vec<Result<PathBuf>> {
+fn files_in(path: &Path, plain_too: bool) -> Vec<Result<PathBuf>> {
     if !path.is_dir() {
         return vec![Ok(path.into())];
     }
@@ -119,33 +121,45 @@ fn files_in(path: &Path) -> Vec<Result<PathBuf>> {
         .filter_entry(|entry| entry.depth() == 0 || !entry.file_name().to_string_lossy().starts_with('.'))
         .filter(|entry| !entry.as_ref().is_ok_and(|entry| entry.file_type().is_dir()))
         .map(|entry| entry.map(walkdir::DirEntry::into_path).map_err(|error| anyhow!("{error}")))
-        .partition(|file| file.as_ref().map_or(true, |file| ends_in(file, &PLAIN_ENDINGS) || ends_in(file, &LINES_ENDINGS)));
+        .partition(|file| file.as_ref().map_or(true, |file| plain_too && ends_in(file, &PLAIN_ENDINGS) || ends_in(file, &LINES_ENDINGS)));
+    let kinds = if plain_too { ".txt, .md or .jsonl" } else { ".jsonl" };
     if files.is_empty() {
-        return vec![Err(anyhow!("{}: holds no .txt, .md or .jsonl file; name the files themselves", path.display()))];
+        return vec![Err(anyhow!("{}: holds no {kinds} file; name the files themselves", path.display()))];
     }
     if let Some(Ok(first)) = others.first() {
         let (count, first) = (others.len(), first.display());
-        terminal::note(&format!("passing over files that are not .txt, .md or .jsonl: {count}, such as {first}"));
+        terminal::note(&format!("passing over files that are not {kinds}: {count}, such as {first}"));
     }
     files
 }
 
-fn records_in<R: Record>(path: PathBuf) -> Result<Records<R>> {
-    let name = path.display().to_string();
+/// Takes off any compression, and turns a file with a byte order mark into plain UTF-8.
+fn open(path: &Path) -> Result<impl BufRead + use<>> {
     let mut bytes: Box<dyn Read> =
-        if name == "-" { Box::new(io::stdin()) } else { Box::new(File::open(&path).with_context(|| name.clone())?) };
-    if ends_in(&path, &[".gz"]) {
+        if path == Path::new("-") { Box::new(io::stdin()) } else { Box::new(File::open(path).with_context(|| path.display().to_string())?) };
+    if ends_in(path, &[".gz"]) {
         bytes = Box::new(MultiGzDecoder::new(bytes));
     }
-    let decoder = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes);
-    let mut reader = BufReader::new(decoder);
+    Ok(BufReader::new(DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes)))
+}
+
+pub fn read_text(path: &Path) -> Result<String> {
+    let mut bytes = Vec::new();
+    let read = open(path)?.take(MAX_TEXT_BYTES as u64 + 1).read_to_end(&mut bytes);
+    let text = read.map_err(Into::into).and_then(|n_bytes| {
+        check_length(n_bytes)?;
+        decode(bytes)
+    });
+    text.with_context(|| path.display().to_string())
+}
+
+fn records_in<R: Record>(path: PathBuf) -> Result<Records<R>> {
+    let name = path.display().to_string();
     if !ends_in(&path, &LINES_ENDINGS) {
-        let mut text = Vec::new();
-        reader.take(MAX_TEXT_BYTES as u64 + 1).read_to_end(&mut text).with_context(|| name.clone())?;
-        let record = check_length(text.len()).map_err(Into::into).and_then(|()| R::of_plain(decode(text)?));
-        return Ok(Box::new([placed(record, name)].into_iter()));
+        return Ok(Box::new([placed(R::of_plain(read_text(&path)?), name)].into_iter()));
     }
 
+    let mut reader = open(&path)?;
     let (mut number, mut has_failed) = (0, false);
     Ok(Box::new(std::iter::from_fn(move || {
         while !has_failed {

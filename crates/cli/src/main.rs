@@ -1,8 +1,11 @@
 //! The `twinlens` command. Results go to stdout, progress and errors to stderr.
 
 mod bench;
+mod calibrate;
 mod check;
+mod eval;
 mod inputs;
+mod labelled;
 mod models;
 mod runtime;
 mod score;
@@ -25,7 +28,11 @@ enum Command {
     Check(check::Arguments),
     /// Give one published method's value for texts exactly as given
     Score(score::Arguments),
-    /// Fit the heads on labelled texts
+    /// Measure the verdict on labelled texts
+    Eval(eval::Arguments),
+    /// Make a calibration from texts that people wrote
+    Calibrate(calibrate::Arguments),
+    /// Fit a head on the labelled texts that have `may_train`
     Train(train::Arguments),
     /// Fetch, pack, list or clear the models
     #[command(subcommand)]
@@ -38,6 +45,8 @@ async fn run(command: Command) -> Result<()> {
     match command {
         Command::Check(arguments) => check::run(arguments).await,
         Command::Score(arguments) => score::run(arguments).await,
+        Command::Eval(arguments) => eval::run(arguments).await,
+        Command::Calibrate(arguments) => calibrate::run(arguments).await,
         Command::Train(arguments) => train::run(arguments).await,
         Command::Models(command) => models::run(command).await,
         Command::Bench(arguments) => bench::run(arguments).await,

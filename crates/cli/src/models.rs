@@ -1,16 +1,16 @@
 //! `twinlens models`.
 
 use std::cell::Cell;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use twinlens_core::options::LoadProgress;
 use twinlens_engine::store::{HUB, MANIFEST, Source, Store};
 use twinlens_engine::weights::pair::{Pair, PartId, hash};
-use twinlens_native::{NativeHost, write_whole};
+use twinlens_native::NativeHost;
 
 use crate::runtime::{Models, cache_folder, host};
-use crate::terminal;
+use crate::terminal::{self, write};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -63,10 +63,6 @@ pub async fn run(command: Command) -> Result<()> {
         }
     }
     Ok(())
-}
-
-pub fn write(path: &Path, bytes: &[u8]) -> Result<()> {
-    write_whole(path, bytes).with_context(|| format!("cannot write {}", path.display()))
 }
 
 /// Writes each part that is not yet whole in its place.

@@ -31,7 +31,7 @@ pub async fn run(Arguments { method, inputs, json, tokens, runtime }: Arguments)
     if groups.peek().is_none() {
         return inputs.finish();
     }
-    let mut detector = Detector::new(runtime.engine().await?);
+    let mut detector = Detector::new(runtime.engine().await?, None)?;
     for group in groups {
         let texts: Vec<&str> = group.iter().map(|input| input.text.as_str()).collect();
         let scores = detector.score(&texts, method, tokens, &terminal::show_reading).await?;

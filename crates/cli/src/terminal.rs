@@ -1,12 +1,14 @@
 //! Output and progress bars.
 
 use std::io::{self, Write};
+use std::path::Path;
 use std::sync::LazyLock;
 
+use anyhow::Context;
 use indicatif::{ProgressBar, ProgressStyle};
 use serde::Serialize;
 use serde_json::Value;
-use twinlens_core::options::LoadProgress;
+use twinlens_core::options::{LoadProgress, ScoreProgress};
 use twinlens_core::report::Token;
 use twinlens_engine::detector::Event;
 
@@ -36,9 +38,17 @@ pub fn show_loading(progress: LoadProgress) {
     show(template, progress.loaded.into(), progress.total.into());
 }
 
+pub fn show_tokens(ScoreProgress { done, total }: ScoreProgress) {
+    show("Reading {wide_bar} {human_pos} of {human_len} tokens, {eta} left", done.into(), total.into());
+}
+
+pub fn show_texts(ScoreProgress { done, total }: ScoreProgress) {
+    show("Checking {wide_bar} {human_pos} of {human_len} texts, {eta} left", done.into(), total.into());
+}
+
 pub fn show_reading(event: Event) {
     if let Event::Progress(progress) = event {
-        show("Reading {wide_bar} {human_pos} of {human_len} tokens", progress.done.into(), progress.total.into());
+        show_tokens(progress);
     }
 }
 
@@ -63,6 +73,10 @@ pub fn complain(error: &anyhow::Error) {
 
 pub fn print(line: &str) -> io::Result<()> {
     BAR.suspend(|| writeln!(io::stdout(), "{line}"))
+}
+
+pub fn write(path: &Path, bytes: &[u8]) -> anyhow::Result<()> {
+    twinlens_native::write_whole(path, bytes).with_context(|| format!("cannot write {}", path.display()))
 }
 
 /// Prints a result as one line of JSON, with its text's `id` first.

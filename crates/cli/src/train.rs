@@ -1,64 +1,44 @@
+//! `twinlens train`.
+
+use std::path::PathBuf;
+
 use anyhow::Result;
-use serde_json::{Value, json};
-use twinlens_core::prepare::prepare;
-use twinlens_engine::run::plan::Depth;
-use twinlens_eval::{Kind, Row};
-use twinlens_train::{features::Features, sample};
+use twinlens_engine::detector::calibration::to_json;
+use twinlens_eval::Row;
 
-use crate::inputs::{Inputs, Record};
-use crate::runtime::{Runtime, cache_folder};
-
-impl Record for Row {
-    const SHAPE: &str = "a string in `text`, and human, machine or mixed in `label`";
-
-    fn text(&self) -> &str {
-        &self.text
-    }
-
-    fn id(&mut self) -> &mut Option<Value> {
-        &mut self.id
-    }
-
-    fn of_plain(_: String) -> Result<Self> {
-        anyhow::bail!("it has no label; give a .jsonl file whose lines have `text` and `label`")
-    }
-}
+use crate::inputs::Inputs;
+use crate::labelled::feature_folder;
+use crate::runtime::Runtime;
+use crate::terminal;
 
 #[derive(clap::Args)]
 pub struct Arguments {
     #[command(flatten)]
     inputs: Inputs,
-    #[arg(long)]
-    todo: Option<String>,
-    #[arg(long)]
-    full: bool,
+    /// Where the head goes; `twinlens calibrate --head` takes it from there
+    #[arg(long, short, value_name = "FILE", default_value = "head.json")]
+    out: PathBuf,
+    /// Leave out the rows of these sources or makers, to measure how the head does without them
+    #[arg(long, value_name = "NAME", value_delimiter = ',')]
+    without: Vec<String>,
+    /// Steps of gradient descent
+    #[arg(long, default_value_t = 2500, value_parser = clap::value_parser!(u32).range(1..))]
+    steps: u32,
     #[command(flatten)]
     runtime: Runtime,
 }
 
-pub async fn run(Arguments { inputs, runtime, todo, full }: Arguments) -> Result<()> {
+pub async fn run(Arguments { inputs, out, without, steps, runtime }: Arguments) -> Result<()> {
+    let mut rows: Vec<Row> = inputs.records().collect();
+    let matches = |row: &Row, name: &String| row.source.as_ref() == Some(name) || row.maker() == name && row.generator.is_some();
+    for name in &without {
+        anyhow::ensure!(rows.iter().any(|row| matches(row, name)), "no row has the source or maker {name}");
+    }
+    rows.retain(|row| !without.iter().any(|name| matches(row, name)));
     let mut engine = runtime.engine().await?;
-    let features = Features::new(cache_folder("features")?, engine.pair);
-    if let Some(todo) = todo {
-        let windows: Vec<Vec<u32>> = serde_json::from_slice(&std::fs::read(todo)?)?;
-        let n = std::cell::Cell::new(0);
-        let show = |p: twinlens_core::options::ScoreProgress| if p.done / 200_000 != n.replace(p.done / 200_000) { eprintln!("{p:?}") };
-        return features.ensure(&mut engine, windows.iter().map(Vec::as_slice).collect(), if full { Depth::Pair } else { Depth::First }, &show).await;
-    }
-    let rows: Vec<Row> = inputs.records().collect();
-    let meta = |row: &Row| json!({"id": row.id, "kind": row.kind().name(), "maker": row.maker()});
-    for s in sample::choose(&rows, &engine.tokenizer)? {
-        println!("{}", json!({"set": "train", "meta": meta(s.row), "windows": [&s.ids], "paths": [features.path(&s.ids, Depth::First)]}));
-    }
-    for row in rows.iter().filter(|row| row.split.as_deref() == Some("calibration") && row.kind() != Kind::Mixed || row.split.as_deref() == Some("calibration")) {
-        let p = prepare(&row.text);
-        if p.abstain.is_some() || p.n_words < 40 { continue }
-        let tokens = engine.tokenizer.encode(&p.text)?;
-        let windows: Vec<&[u32]> = tokens.windows(&p.text).into_iter().map(|w| &tokens.ids[w]).collect();
-        let ends: Vec<usize> = p.sentences.iter().map(|s| tokens.ends.partition_point(|&e| e as usize <= s.end)).collect();
-        let places: Vec<_> = p.sentences.iter().map(|s| p.original_range(s.clone())).map(|r| [r.start, r.end]).collect();
-        let paths: Vec<_> = windows.iter().map(|w| features.path(w, Depth::First)).collect();
-        println!("{}", json!({"set": "cal", "meta": meta(row), "windows": windows, "paths": paths, "ends": ends, "places": places}));
-    }
-    Ok(())
+    let folder = feature_folder(&engine)?;
+    let head = twinlens_train::train(&mut engine, &folder, &rows, steps as usize, &terminal::note, &terminal::show_tokens).await?;
+    terminal::write(&out, to_json(&head).as_bytes())?;
+    terminal::print(&format!("the head is in {}; calibrate it with `twinlens calibrate --head`", out.display()))?;
+    inputs.finish()
 }

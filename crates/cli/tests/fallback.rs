@@ -10,7 +10,7 @@ use twinlens_core::options::Device;
 use twinlens_core::{ErrorCode, Result};
 use twinlens_cpu::Cpu;
 use twinlens_engine::backend::{Backend, Heads, Input, Logits, Row, Store};
-use twinlens_engine::run::{Engine, Pass, Setup, Window};
+use twinlens_engine::run::{Engine, Pass, Reader, Setup, Window};
 use twinlens_engine::store::Source;
 use twinlens_engine::weights::matrix::Matrix;
 use twinlens_native::{NativeHost, Threads};

@@ -1,5 +1,6 @@
 //! From text and per-token evidence to a report. Knows no models, files or browsers.
 
+pub mod document;
 pub mod error;
 pub mod evidence;
 pub mod methods;
@@ -8,6 +9,7 @@ pub mod prepare;
 pub mod report;
 #[cfg(feature = "typescript")]
 pub mod typescript;
+pub mod verdict;
 pub mod windows;
 
 pub use error::{Error, ErrorCode, Result};

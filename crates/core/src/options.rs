@@ -37,11 +37,13 @@ pub struct CheckOptions {
     pub fpr: f64,
     /// Whether the report carries per-token evidence.
     pub tokens: bool,
+    /// Whether provisional reports are wanted.
+    pub updates: bool,
 }
 
 impl Default for CheckOptions {
     fn default() -> Self {
-        Self { fpr: DEFAULT_FPR, tokens: false }
+        Self { fpr: DEFAULT_FPR, tokens: false, updates: false }
     }
 }
 

@@ -7,7 +7,6 @@
 
 pub mod backend;
 pub mod detector;
-pub mod head;
 pub mod run;
 pub mod store;
 pub mod tokenizer;

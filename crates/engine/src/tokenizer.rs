@@ -1,6 +1,8 @@
 //! Text to token ids, with each token's place in the text.
 
 use tokenizers::EncodeOptions;
+use twinlens_core::document::Document;
+use twinlens_core::prepare::prepare;
 use twinlens_core::windows::Tokens;
 use twinlens_core::{ErrorCode, Result};
 
@@ -12,7 +14,7 @@ impl Tokenizer {
     }
 
     /// Nothing is added, and a special token's name in the text is plain text. A few control bytes
-    /// have no token; they count as part of the next one.
+    /// have no token; they count as part of the next one, or of the last.
     pub fn encode(&self, text: &str) -> Result<Tokens> {
         let options = EncodeOptions::no_specials().with_encode_special_tokens(true);
         let encodings = self.0.encode(text, &options).wait().map_err(failed)?;
@@ -24,7 +26,16 @@ impl Tokenizer {
             }
             (text.len() - rest.len()) as u32
         };
-        Ok(Tokens { ends: ids.iter().map(&mut end_of).collect(), ids })
+        let mut ends: Vec<u32> = ids.iter().map(&mut end_of).collect();
+        ends.last_mut().into_iter().for_each(|last| *last = text.len() as u32);
+        Ok(Tokens { ids, ends })
+    }
+
+    /// A text's prose, ready for the models.
+    pub fn document(&self, text: &str) -> Result<Document> {
+        let prepared = prepare(text);
+        let tokens = self.encode(&prepared.text)?;
+        Ok(Document::new(prepared, tokens))
     }
 }
 

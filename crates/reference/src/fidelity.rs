@@ -8,7 +8,7 @@ use twinlens_core::methods::Method;
 use twinlens_core::options::Device;
 use twinlens_cpu::Cpu;
 use twinlens_engine::backend::Backend;
-use twinlens_engine::run::{Engine, Pass, Setup};
+use twinlens_engine::run::{Engine, Pass, Reader, Setup};
 use twinlens_engine::store::Source;
 use twinlens_engine::tokenizer::Tokenizer;
 use twinlens_engine::weights::pair::{Pair, hash};

@@ -16,13 +16,15 @@ const MAX_ROWS_OF_A_KIND: usize = 150;
 /// How chat models introduce an answer. A head must not depend on what any user would delete.
 const OPENERS: [&str; 6] = ["Here is", "Here's", "Here are", "Sure", "Certainly", "Of course"];
 
+#[derive(Clone)]
 pub struct Sample<'a> {
-    pub row: &'a Row,
+    row: &'a Row,
+    pub kind: Kind,
     pub ids: Vec<u32>,
 }
 
 /// Depends on the text alone, so that a row's stretch stays cached when other rows come and go.
-pub fn seed_of(text: &str) -> u64 {
+fn seed_of(text: &str) -> u64 {
     u64::from_str_radix(&hash(text.as_bytes())[..16], 16).expect("a hash is hexadecimal")
 }
 
@@ -43,10 +45,25 @@ pub fn choose<'a>(rows: &'a [Row], tokenizer: &Tokenizer) -> Result<Vec<Sample<'
         ids.truncate(MAX_TOKENS);
         if prepared.abstain.is_none() && ids.len() >= MIN_TOKENS {
             *count += 1;
-            samples.push(Sample { row, ids });
+            samples.push(Sample { row, kind: row.kind(), ids });
         }
     }
     Ok(samples)
+}
+
+/// Gives each kind its share. Within a kind, a source's genre counts by the root of its size.
+pub fn weights(samples: &[Sample], shares: &[(Kind, f64)]) -> Vec<f64> {
+    let key = |sample: &Sample| (sample.kind, sample.row.source.clone(), sample.row.domain.clone());
+    let mut sizes = HashMap::new();
+    samples.iter().for_each(|sample| *sizes.entry(key(sample)).or_insert(0.0) += 1.0);
+    let mut weights = vec![0.0; samples.len()];
+    for &(kind, share) in shares {
+        let members = || samples.iter().enumerate().filter(|(_, sample)| sample.kind == kind);
+        let raw = |sample| 1.0 / f64::sqrt(sizes[&key(sample)]);
+        let total: f64 = members().map(|(_, sample)| raw(sample)).sum();
+        members().for_each(|(i, sample)| weights[i] = share * raw(sample) / total);
+    }
+    weights
 }
 
 /// Half of the rows of either label start at a later sentence, as the later windows of a text do, and

@@ -4,7 +4,7 @@ use twinlens_core::evidence::Evidence;
 use twinlens_core::options::{Device, LoadProgress};
 use twinlens_core::{ErrorCode, Result};
 
-use super::Workers;
+use super::{Reader, Workers};
 use super::messages::{Reply, Task, Ticketed};
 use super::plan::{Depth, MAX_WORKERS, Plan};
 use super::schedule::{Pass, Schedule, Window};
@@ -39,8 +39,8 @@ pub struct Engine<W> {
     workers: W,
     source: Source,
     kernel: Option<String>,
-    pub pair: &'static Pair,
-    pub tokenizer: Tokenizer,
+    pair: &'static Pair,
+    tokenizer: Tokenizer,
     /// `None` from the loss of the GPU until the CPU has taken over.
     loaded: Option<Loaded>,
     next_ticket: u64,
@@ -66,11 +66,6 @@ impl<W: Workers> Engine<W> {
         }
         engine.start(Device::Cpu, &on_bytes).await?;
         Ok(engine)
-    }
-
-    /// The device and its matrix kernel.
-    pub fn running_on(&self) -> (Device, &str) {
-        self.loaded.as_ref().map_or((Device::Cpu, ""), |loaded| (loaded.device, &loaded.kernel))
     }
 
     async fn start(&mut self, device: Device, on_bytes: &dyn Fn(u32)) -> Result<()> {
@@ -116,23 +111,6 @@ impl<W: Workers> Engine<W> {
         .await
     }
 
-    /// Scores windows of 1 to 512 tokens and hands them to `sink` in order. If the GPU fails, the
-    /// CPU goes on from the same window. To cancel, drop the future.
-    pub async fn read(&mut self, windows: &[&[u32]], pass: Pass<'_>, sink: &mut dyn FnMut(Window) -> Result<()>) -> Result<()> {
-        let mut n_done = 0;
-        loop {
-            if self.loaded.is_none() {
-                self.start(Device::Cpu, &|_| {}).await?;
-            }
-            let rest = &windows[n_done..];
-            let mut counting_sink = |window| sink(window).inspect(|()| n_done += 1);
-            match self.read_on_device(rest, pass, &mut counting_sink).await {
-                Err(error) if error.code == ErrorCode::GpuUnavailable => self.loaded = None,
-                result => return result,
-            }
-        }
-    }
-
     async fn read_on_device(&mut self, windows: &[&[u32]], pass: Pass<'_>, sink: &mut dyn FnMut(Window) -> Result<()>) -> Result<()> {
         let Loaded { device, plan, max_rows, .. } = self.loaded.as_ref().expect("a device has been started");
         let mut schedule = Schedule::new(&self.pair.config, plan, pass, windows, *max_rows, self.next_ticket);
@@ -162,5 +140,35 @@ impl<W: Workers> Engine<W> {
             }
         }
         Ok(())
+    }
+}
+
+impl<W: Workers> Reader for Engine<W> {
+    fn pair(&self) -> &'static Pair {
+        self.pair
+    }
+
+    fn tokenizer(&self) -> &Tokenizer {
+        &self.tokenizer
+    }
+
+    fn running_on(&self) -> (Device, &str) {
+        self.loaded.as_ref().map_or((Device::Cpu, ""), |loaded| (loaded.device, &loaded.kernel))
+    }
+
+    /// If the GPU fails, the CPU goes on from the same window.
+    async fn read(&mut self, windows: &[&[u32]], pass: Pass<'_>, sink: &mut dyn FnMut(Window) -> Result<()>) -> Result<()> {
+        let mut n_done = 0;
+        loop {
+            if self.loaded.is_none() {
+                self.start(Device::Cpu, &|_| {}).await?;
+            }
+            let rest = &windows[n_done..];
+            let mut counting_sink = |window| sink(window).inspect(|()| n_done += 1);
+            match self.read_on_device(rest, pass, &mut counting_sink).await {
+                Err(error) if error.code == ErrorCode::GpuUnavailable => self.loaded = None,
+                result => return result,
+            }
+        }
     }
 }

@@ -10,12 +10,28 @@ mod shard;
 mod worker;
 
 use twinlens_core::Result;
+use twinlens_core::options::Device;
 
 pub use self::engine::{Engine, Setup};
 pub use self::messages::Tap;
 use self::messages::{Reply, Task, Ticketed};
 pub use self::schedule::{Pass, Window};
 pub use self::worker::Worker;
+use crate::tokenizer::Tokenizer;
+use crate::weights::pair::Pair;
+
+/// Runs the pair: an [`Engine`], or something that keeps what one has computed.
+pub trait Reader {
+    fn pair(&self) -> &'static Pair;
+
+    fn tokenizer(&self) -> &Tokenizer;
+
+    /// The device and its matrix kernel.
+    fn running_on(&self) -> (Device, &str);
+
+    /// Reads windows of 1 to 512 tokens and hands them to `sink` in order. To cancel, drop the future.
+    async fn read(&mut self, windows: &[&[u32]], pass: Pass<'_>, sink: &mut dyn FnMut(Window) -> Result<()>) -> Result<()>;
+}
 
 /// The platform's message passing. Each worker gives its tasks to a [`Worker`], in order.
 pub trait Workers {

@@ -1,0 +1,71 @@
+//! `twinlens eval`.
+
+use std::path::PathBuf;
+
+use anyhow::{Result, ensure};
+use twinlens_core::options::{CheckOptions, ScoreProgress};
+use twinlens_core::report::Report;
+use twinlens_eval::{Judged, Options, Row, evaluate};
+
+use crate::check::Strictness;
+use crate::inputs::{Inputs, in_groups};
+use crate::labelled::Selection;
+use crate::runtime::Runtime;
+use crate::terminal;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    #[command(flatten)]
+    inputs: Inputs,
+    /// Where the report with plots and all tables goes
+    #[arg(long, short, value_name = "FILE", default_value = "eval.html")]
+    out: PathBuf,
+    /// Print all figures as JSON
+    #[arg(long)]
+    json: bool,
+    /// Print all tables, not only the summary
+    #[arg(long, conflicts_with = "json")]
+    full: bool,
+    /// Measure Binoculars and the other published methods too; the whole pair then reads every text
+    #[arg(long)]
+    all_methods: bool,
+    /// The fewest words of a text that counts in the main figures
+    #[arg(long, value_name = "N", default_value_t = Options::default().min_words)]
+    min_words: usize,
+    #[command(flatten)]
+    strictness: Strictness,
+    #[command(flatten)]
+    selection: Selection,
+    #[command(flatten)]
+    runtime: Runtime,
+}
+
+pub async fn run(Arguments { inputs, out, json, full, all_methods, min_words, strictness, selection, runtime }: Arguments) -> Result<()> {
+    let rows: Vec<Row> = inputs.records().filter(|row: &Row| selection.takes(row.split.as_deref())).collect();
+    ensure!(!rows.is_empty(), "there are no labelled texts to evaluate");
+    let mut detector = strictness.detector(selection.reader(&runtime)).await?;
+    let options = CheckOptions { fpr: strictness.fpr, tokens: all_methods, updates: false };
+    let (total, mut judged) = (rows.len() as u32, Vec::new());
+    for group in in_groups(rows.into_iter()) {
+        terminal::show_texts(ScoreProgress { done: judged.len() as u32, total });
+        let texts: Vec<&str> = group.iter().map(|row| row.text.as_str()).collect();
+        let reports = detector.check(&texts, options, &|_| {}).await?;
+        for (row, mut report) in group.into_iter().zip(reports) {
+            // The head's is the verdict's own score, and the others would cover only the undecided texts.
+            report.scores.retain(|method, _| all_methods && method != "head");
+            judged.push(Judged { row, report: Report { tokens: None, ..report } });
+        }
+    }
+    terminal::show_texts(ScoreProgress { done: total, total });
+
+    let evaluation = evaluate(&judged, &Options { min_words, ..Options::default() });
+    let written = terminal::write(&out, evaluation.html().as_bytes());
+    terminal::print(&match (json, full) {
+        (true, _) => serde_json::to_string(&evaluation)?,
+        (_, true) => evaluation.markdown(),
+        _ => evaluation.summary_markdown(),
+    })?;
+    written?;
+    terminal::note(&format!("the plots and all tables are in {}", out.display()));
+    inputs.finish()
+}

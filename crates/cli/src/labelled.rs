@@ -1,0 +1,55 @@
+//! What the commands on labelled texts share.
+
+use anyhow::{Result, bail};
+use serde_json::Value;
+use twinlens_engine::run::{Engine, Reader};
+use twinlens_eval::Row;
+use twinlens_native::Threads;
+use twinlens_train::features::{Folder, Kept};
+
+use crate::inputs::Record;
+use crate::runtime::{Runtime, cache_folder};
+use crate::terminal;
+
+impl Record for Row {
+    const SHAPE: &str = "a string in `text`, and human, machine or mixed in `label`";
+    const PLAIN_FILES: bool = false;
+
+    fn text(&self) -> &str {
+        &self.text
+    }
+
+    fn id(&mut self) -> &mut Option<Value> {
+        &mut self.id
+    }
+
+    fn of_plain(_: String) -> Result<Self> {
+        bail!("it has no label; give a .jsonl file whose lines have `text` and `label`")
+    }
+}
+
+#[derive(clap::Args)]
+pub struct Selection {
+    /// Take only the lines whose `split` is this
+    #[arg(long, value_name = "NAME")]
+    split: Option<String>,
+    /// Keep what the models make of the texts in the cache folder (2.3 KB a token), for later runs
+    #[arg(long)]
+    keep_features: bool,
+}
+
+impl Selection {
+    pub fn takes(&self, split: Option<&str>) -> bool {
+        self.split.is_none() || self.split.as_deref() == split
+    }
+
+    pub async fn reader(&self, runtime: &Runtime) -> Result<Kept<Engine<Threads>>> {
+        let reader = runtime.engine().await?;
+        let folder = self.keep_features.then(|| feature_folder(&reader)).transpose()?;
+        Ok(Kept { reader, folder, on_progress: terminal::show_tokens })
+    }
+}
+
+pub fn feature_folder(reader: &impl Reader) -> Result<Folder> {
+    Ok(Folder::new(&cache_folder("features")?, reader.pair()))
+}

@@ -1,0 +1,123 @@
+//! The score of a text: its most machine-like stretch, or the whole of it, weighed by length.
+
+use std::ops::{Add, Range};
+
+/// The log-odds against a human author for one token: of a chat model, and of a base generator.
+pub type Logits = [f32; 2];
+pub const CHAT: usize = 0;
+pub const BASE: usize = 1;
+
+/// The mean logit of human texts. A short stretch's mean is drawn towards it.
+pub const HUMAN_MEAN: f64 = -7.0;
+/// The length at which the noise in a human stretch's mean equals the spread between authors.
+const NOISY_TOKENS: f64 = 80.0;
+/// The shortest and longest stretches that are tried beside the whole text.
+pub const RUN_TOKENS: Range<usize> = 48..768;
+/// What a stretch loses for each factor of e by which the text is longer: there are more to choose from.
+const RUN_PENALTY: f64 = 0.7;
+/// Taken off the base generators' score, so that most false positives are spent on chat models.
+const BASE_HANDICAP: f64 = 0.0;
+
+/// Some tokens in a row, such as a sentence.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Piece {
+    pub n_tokens: usize,
+    pub sums: [f64; 2],
+}
+
+impl Add for Piece {
+    type Output = Self;
+
+    fn add(self, other: Self) -> Self {
+        Self { n_tokens: self.n_tokens + other.n_tokens, sums: [CHAT, BASE].map(|head| self.sums[head] + other.sums[head]) }
+    }
+}
+
+impl Piece {
+    pub fn of(logits: &[Logits]) -> Self {
+        Self { n_tokens: logits.len(), sums: [CHAT, BASE].map(|head| logits.iter().map(|token| f64::from(token[head])).sum()) }
+    }
+
+    pub fn total(pieces: &[Self]) -> Self {
+        pieces.iter().copied().fold(Self::default(), Add::add)
+    }
+
+    pub fn mean(self, head: usize) -> f64 {
+        self.sums[head] / self.n_tokens.max(1) as f64 - if head == BASE { crate::verdict::knob("BH", BASE_HANDICAP) } else { 0.0 }
+    }
+
+    /// The head with the higher mean.
+    pub fn leading_head(self) -> usize {
+        if self.mean(BASE) > self.mean(CHAT) { BASE } else { CHAT }
+    }
+
+    /// The leading mean, scaled so that human stretches of every length spread alike. It levels off,
+    /// since no amount of one author's text makes that author's style less likely.
+    pub fn score(self) -> f64 {
+        let n_tokens = self.n_tokens as f64;
+        HUMAN_MEAN + (self.mean(self.leading_head()) - HUMAN_MEAN) * (n_tokens / (n_tokens + crate::verdict::knob("NT", NOISY_TOKENS))).sqrt()
+    }
+
+    /// The score as a stretch of a text with so many tokens.
+    pub fn score_within(self, n_text_tokens: usize) -> f64 {
+        self.score() - crate::verdict::knob("RP", RUN_PENALTY) * (n_text_tokens as f64 / self.n_tokens as f64).ln()
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Finding {
+    pub score: f64,
+    /// The pieces that have the score.
+    pub run: Range<usize>,
+    pub whole: Piece,
+}
+
+/// `None` if there are no tokens.
+pub fn search(pieces: &[Piece]) -> Option<Finding> {
+    let whole = Piece::total(pieces);
+    let mut best = Finding { score: whole.score(), run: 0..pieces.len(), whole };
+    for start in 0..pieces.len() {
+        let mut run = Piece::default();
+        for (last, &piece) in pieces.iter().enumerate().skip(start) {
+            run = run + piece;
+            if run.n_tokens >= RUN_TOKENS.end {
+                break;
+            }
+            if run.n_tokens >= RUN_TOKENS.start && run.score() > best.score {
+                let score = run.score_within(whole.n_tokens);
+                if score > best.score {
+                    best = Finding { score, run: start..last + 1, whole };
+                }
+            }
+        }
+    }
+    (whole.n_tokens > 0).then_some(best)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_machine_stretch_is_found_wherever_it_lies() {
+        let mut rng = fastrand::Rng::with_seed(1);
+        for _ in 0..200 {
+            let (start, len, head) = (rng.usize(..40), rng.usize(4..12), rng.usize(..2));
+            let piece = |i| {
+                let mut logits = [-10.0 + rng.f32(); 2];
+                logits[head] += if (start..start + len).contains(&i) { 30.0 } else { 0.0 };
+                Piece::of(&vec![logits; rng.usize(15..30)])
+            };
+            let pieces: Vec<Piece> = (0..60).map(piece).collect();
+            assert_eq!(search(&pieces).unwrap().run, start..start + len);
+        }
+    }
+
+    #[test]
+    fn more_of_the_same_never_scores_above_its_mean() {
+        assert_eq!(search(&[]), None);
+        for n_pieces in [1, 10, 1000] {
+            assert!(search(&vec![Piece::of(&[[-1.0, -9.0]; 20]); n_pieces]).unwrap().score < -1.0);
+        }
+    }
+}

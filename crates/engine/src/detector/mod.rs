@@ -1,0 +1,153 @@
+//! What every interface calls: texts in, scores and reports out.
+
+pub mod calibration;
+pub mod cascade;
+pub mod head;
+
+use std::rc::Rc;
+
+use twinlens_core::document::Document;
+use twinlens_core::evidence::Evidence;
+use twinlens_core::methods::{Method, gltr_counts};
+use twinlens_core::options::{CheckOptions, ScoreProgress, check_length};
+use twinlens_core::report::{EngineInfo, Report, Score, Token};
+use twinlens_core::verdict::{Logits, Table, judge};
+use twinlens_core::windows::Tokens;
+use twinlens_core::{ErrorCode, Result};
+
+use self::calibration::Calibration;
+use self::cascade::{Cascade, Need, Reading};
+use self::head::Head;
+use crate::run::{Pass, Reader, Window};
+
+/// The most provisional reports on one text, since each takes time in proportion to its length.
+const MAX_UPDATES: usize = 64;
+
+/// What a caller hears while it waits.
+pub enum Event {
+    Progress(ScoreProgress),
+    /// A provisional report on the text with this index.
+    Update(usize, Box<Report>),
+}
+
+pub struct Detector<R> {
+    reader: R,
+    cascade: Cascade,
+    /// With the calibration's name.
+    table: Option<(String, Table)>,
+}
+
+impl<R: Reader> Detector<R> {
+    /// Without a calibration it takes the pair's own, if the pair has one.
+    pub fn new(reader: R, calibration: Option<Calibration>) -> Result<Self> {
+        let (head, table) = match calibration.or_else(|| Calibration::shipped(reader.pair())) {
+            Some(Calibration { name, table, head, .. }) => (head, Some((name, table))),
+            None => (Head::unfitted(reader.pair()), None),
+        };
+        Ok(Self { cascade: Cascade::new(head, reader.pair())?, table, reader })
+    }
+
+    pub fn info(&self) -> EngineInfo {
+        let (device, kernel) = self.reader.running_on();
+        let calibration = self.table.as_ref().map(|(name, _)| name.clone());
+        EngineInfo { device, kernel: kernel.into(), models: self.reader.pair().name.clone(), calibration }
+    }
+
+    /// One method's value for each text, exactly as given.
+    pub async fn score(&mut self, texts: &[&str], method: Method, with_tokens: bool, on_event: &dyn Fn(Event)) -> Result<Vec<Score>> {
+        texts.iter().try_for_each(|text| check_length(text.len()))?;
+        let all_tokens: Vec<Tokens> = texts.iter().map(|text| self.reader.tokenizer().encode(text)).collect::<Result<_>>()?;
+        let windows: Vec<&[u32]> = (texts.iter().zip(&all_tokens))
+            .flat_map(|(text, tokens)| tokens.windows(text).into_iter().map(|window| &tokens.ids[window]))
+            .collect();
+        let total = all_tokens.iter().map(|tokens| tokens.ids.len() as u32).sum();
+        let mut all_evidence: Vec<Evidence> = Vec::new();
+        on_event(Event::Progress(ScoreProgress { done: 0, total }));
+        let mut keep = |window: Window| {
+            all_evidence.extend(window.evidence);
+            on_event(Event::Progress(ScoreProgress { done: all_evidence.len() as u32, total }));
+            Ok(())
+        };
+        self.reader.read(&windows, Pass::EVIDENCE, &mut keep).await?;
+
+        let mut rest = &all_evidence[..];
+        let score = |(text, tokens): (&&str, &Tokens)| {
+            let evidence = rest.split_off(..tokens.ids.len()).expect("every token has been read");
+            let mut n_units = 0;
+            let in_utf16 = |bytes: std::ops::Range<usize>| {
+                let start = n_units;
+                n_units += text[bytes].encode_utf16().count() as u32;
+                start..n_units
+            };
+            Score {
+                method,
+                value: method.value(evidence),
+                token_count: evidence.len() as u32,
+                counts: (method == Method::Gltr).then(|| gltr_counts(evidence)),
+                tokens: with_tokens.then(|| Token::list(text, tokens, evidence, in_utf16)),
+            }
+        };
+        Ok(texts.iter().zip(&all_tokens).map(score).collect())
+    }
+
+    /// A verdict on each text. No text's report depends on the others, or on earlier calls.
+    pub async fn check(&mut self, texts: &[&str], options: CheckOptions, on_event: &dyn Fn(Event)) -> Result<Vec<Report>> {
+        let CheckOptions { fpr, tokens, updates } = options;
+        if !(fpr > 0.0 && fpr < 1.0) {
+            return Err(ErrorCode::InvalidArgument.error("fpr must lie between 0 and 1, such as 0.01 for 1%"));
+        }
+        let table = self.table.as_ref().map(|(_, table)| table);
+        table.map_or(Ok(()), |table| table.check_fpr(fpr))?;
+        texts.iter().try_for_each(|text| check_length(text.len()))?;
+        let documents: Vec<Document> = texts.iter().map(|text| self.reader.tokenizer().document(text)).collect::<Result<_>>()?;
+        let windows: Vec<&[u32]> = documents.iter().flat_map(Document::window_ids).collect();
+        // For each window, its text and that text's first window.
+        let mut owners = Vec::new();
+        for (text, document) in documents.iter().enumerate() {
+            owners.extend(std::iter::repeat_n((text, owners.len()), document.windows.len()));
+        }
+
+        let mut progress = ScoreProgress { done: 0, total: windows.iter().map(|ids| ids.len() as u32).sum() };
+        on_event(Event::Progress(progress));
+        let (engine, mut counts) = (self.info(), vec![(0, 0); texts.len()]);
+        let mut on_reading = |readings: &[Option<Rc<Reading>>], index: usize, is_final: bool| {
+            // The first stage is about a quarter of an undecided window's work.
+            let n_tokens = windows[index].len() as u32;
+            let was_counted = !tokens && readings[index].as_ref().is_some_and(|reading| reading.is_undecided);
+            progress.done += if !is_final { n_tokens / 4 } else if was_counted { n_tokens - n_tokens / 4 } else { n_tokens };
+            on_event(Event::Progress(progress));
+
+            let (text, first) = owners[index];
+            let (n_windows, (n_readings, n_final)) = (documents[text].windows.len(), &mut counts[text]);
+            *n_final += usize::from(is_final);
+            if updates && *n_final < n_windows && *n_readings % (2 * n_windows).div_ceil(MAX_UPDATES) == 0 {
+                let read = readings[first..][..n_windows].iter().map_while(Option::as_ref);
+                let logits: Vec<Logits> = read.flat_map(|reading| &reading.logits).copied().collect();
+                if !logits.is_empty() {
+                    let report = judge(&documents[text], &logits, table, fpr, engine.clone());
+                    on_event(Event::Update(text, Box::new(Report { provisional: true, ..report })));
+                }
+            }
+            *n_readings += 1;
+        };
+        let need = if tokens { Need::All } else { Need::Undecided };
+        let readings = self.cascade.read(&mut self.reader, &windows, need, &mut on_reading).await?;
+        on_event(Event::Progress(ScoreProgress { done: progress.total, ..progress }));
+
+        let (engine, mut rest) = (self.info(), &readings[..]);
+        let report = |document: &Document| {
+            let readings = rest.split_off(..document.windows.len()).expect("every window has been read");
+            let logits: Vec<Logits> = readings.iter().flat_map(|reading| &reading.logits).copied().collect();
+            let mut report = judge(document, &logits, table, fpr, engine.clone());
+            report.scores.extend(report.score.map(|score| ("head".into(), score)));
+            if tokens || readings.iter().all(|reading| reading.is_undecided) {
+                let evidence: Vec<Evidence> = readings.iter().flat_map(|reading| reading.evidence.iter().flatten()).copied().collect();
+                let values = Method::ALL.into_iter().filter_map(|method| Some((method.name().into(), method.value(&evidence)?)));
+                report.scores.extend(values);
+                report.tokens = tokens.then(|| document.placed_tokens(&evidence));
+            }
+            report
+        };
+        Ok(documents.iter().map(report).collect())
+    }
+}

@@ -1,0 +1,119 @@
+//! Scores human texts at many lengths: cut for the short ones, and joined for the long ones.
+
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+use anyhow::{Result, ensure};
+use twinlens_core::document::Document;
+use twinlens_core::options::ScoreProgress;
+use twinlens_core::verdict::{Logits, MIN_GENRE, MIN_WORDS, Observed, Piece, Table, search};
+use twinlens_engine::detector::calibration::Calibration;
+use twinlens_engine::detector::cascade::{Cascade, Need, Reading};
+use twinlens_engine::detector::head::Head;
+use twinlens_engine::run::Reader;
+
+/// The lengths, in tokens, that are made by cutting. They lie within a text's first window.
+const CUT_LENGTHS: [usize; 5] = [56, 88, 136, 200, 300];
+/// Those that are made by joining texts of one genre.
+const JOINED_LENGTHS: [usize; 5] = [600, 1500, 4000, 16_000, 64_000];
+/// How far a cut may lie from its length, as a factor.
+const SLACK: f64 = 1.25;
+/// Joined texts of each genre and length.
+const N_JOINED: usize = 200;
+
+pub struct Human {
+    pub text: String,
+    pub genre: String,
+}
+
+/// The sentence end that is nearest to a length, if it is near enough.
+fn cut(document: &Document, length: usize) -> Option<usize> {
+    let distance = |end: &usize| (*end as f64 / length as f64).ln().abs();
+    let ends = document.sentence_ends.iter().copied().take_while(|&end| end <= document.windows[0].end);
+    ends.min_by(|a, b| distance(a).total_cmp(&distance(b))).filter(|end| distance(end) <= SLACK.ln())
+}
+
+/// Passes over texts on which a check would abstain.
+pub async fn calibrate(reader: &mut impl Reader, head: Head, name: String, humans: &[Human], on_progress: &dyn Fn(ScoreProgress)) -> Result<Calibration> {
+    let mut texts: Vec<(&str, Document)> = Vec::new();
+    let mut seen = std::collections::HashSet::new();
+    for human in humans {
+        let document = reader.tokenizer().document(&human.text)?;
+        if document.prepared.abstain.is_none() && document.prepared.n_words >= MIN_WORDS && seen.insert(document.prepared.text.clone()) {
+            texts.push((&human.genre, document));
+        }
+    }
+    let n_at = |length| texts.iter().filter(|(_, document)| cut(document, length).is_some()).count();
+    let lengths: Vec<usize> = CUT_LENGTHS.into_iter().filter(|&length| n_at(length) >= MIN_GENRE).collect();
+    ensure!(
+        !lengths.is_empty(),
+        "a calibration needs {MIN_GENRE} different texts of English prose, each of 150 words or more; of the {} given, {} can be used",
+        humans.len(),
+        n_at(CUT_LENGTHS[3])
+    );
+
+    // The models read from left to right, so a cut's values are the first of its text's.
+    let windows: Vec<&[u32]> = texts.iter().flat_map(|(_, document)| document.window_ids()).collect();
+    let cuts_of = |document: &Document| lengths.iter().filter_map(|&length| cut(document, length)).collect::<Vec<_>>();
+    let cuts: Vec<Vec<usize>> = (texts.iter())
+        .flat_map(|(_, document)| (0..document.windows.len()).map(|i| if i == 0 { cuts_of(document) } else { Vec::new() }))
+        .collect();
+    let needs_pair = |index: usize, first: &[Logits]| cuts[index].iter().chain([&first.len()]).any(|&end| head.is_undecided(&first[..end]));
+    let mut progress = ScoreProgress { done: 0, total: windows.iter().map(|ids| ids.len() as u32).sum() };
+    let mut count = |_: &[Option<Rc<Reading>>], index: usize, is_final: bool| {
+        progress.done += if is_final { windows[index].len() as u32 } else { 0 };
+        on_progress(progress);
+    };
+    let readings = Cascade::new(head.clone(), reader.pair())?.read(reader, &windows, Need::Where(&needs_pair), &mut count).await?;
+
+    let mut observed: Vec<Observed> = lengths.iter().map(|&n_tokens| Observed { n_tokens, scores: Vec::new() }).collect();
+    let mut wholes: Vec<(&str, Vec<Piece>)> = Vec::new();
+    let mut rest = &readings[..];
+    for (genre, document) in &texts {
+        let readings = rest.split_off(..document.windows.len()).expect("every window has been read");
+        let Reading { first, evidence, .. } = &*readings[0];
+        for observed in &mut observed {
+            let Some(end) = cut(document, observed.n_tokens) else { continue };
+            let logits = head.conclude(&first[..end], evidence.as_deref());
+            observed.scores.extend(search(&document.sentences(&logits)).map(|finding| (*genre, finding.score)));
+        }
+        wholes.push((genre, document.sentences(&readings.iter().flat_map(|reading| &reading.logits).copied().collect::<Vec<_>>())));
+    }
+    let n_texts = observed.iter().map(|observed| observed.scores.len()).min().unwrap_or_default();
+    observed.extend(JOINED_LENGTHS.map(|length| joined(&wholes, length)));
+    let mut table = Table::new(&observed, n_texts);
+    // A joined text averages its authors out, which a long text by one author does not.
+    table.never_fall_from(JOINED_LENGTHS[0]);
+    Ok(Calibration { name, texts: texts.len(), table, head })
+}
+
+/// Seeded joins of whole texts. Small genres are joined with one another.
+fn joined<'a>(wholes: &[(&'a str, Vec<Piece>)], n_tokens: usize) -> Observed<'a> {
+    let mut sizes: BTreeMap<&str, usize> = BTreeMap::new();
+    wholes.iter().for_each(|(genre, _)| *sizes.entry(genre).or_default() += 1);
+    let mut genres: BTreeMap<&str, Vec<&[Piece]>> = BTreeMap::new();
+    for (genre, sentences) in wholes {
+        genres.entry(if sizes[genre] >= MIN_GENRE { genre } else { "" }).or_default().push(sentences);
+    }
+    let mut rng = fastrand::Rng::with_seed(n_tokens as u64);
+    let mut scores = Vec::new();
+    for (genre, texts) in genres {
+        // Each text is used once before any is used again, so that none is passed over by chance.
+        let mut deck: Vec<&[Piece]> = Vec::new();
+        for _ in 0..N_JOINED {
+            let (mut sentences, mut n_joined) = (Vec::new(), 0);
+            while n_joined < n_tokens {
+                if deck.is_empty() {
+                    deck.clone_from(&texts);
+                    rng.shuffle(&mut deck);
+                }
+                for &sentence in deck.pop().unwrap_or_default() {
+                    sentences.extend((n_joined < n_tokens).then_some(sentence));
+                    n_joined += sentence.n_tokens;
+                }
+            }
+            scores.extend(search(&sentences).map(|finding| (genre, finding.score)));
+        }
+    }
+    Observed { n_tokens, scores }
+}
