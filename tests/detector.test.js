@@ -1,19 +1,26 @@
 // A loaded detector: odd texts, bad arguments, updates, cancelling and disposing.
 
 import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
 import { once } from "node:events";
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
 import { after, test } from "node:test";
 import { load, loadError, score } from "./support/api.js";
 import { launchChromium, open } from "./support/browsers.ts";
-import { assertMatches, MODEL_WRITTEN, OPENING } from "./support/reference.ts";
+import { BUNDLE, ROOT } from "./support/paths.ts";
+import { assertMatches, HUMAN, MODEL_WRITTEN, OPENING } from "./support/reference.ts";
 import { serveSite } from "./support/server.ts";
-import { longText } from "./support/texts.ts";
+import { ARTICLE, longText } from "./support/texts.ts";
 
 const site = await serveSite();
 const browser = await launchChromium();
 after(() => Promise.all([browser.close(), site.close()]));
 const page = await open(browser, `${site.url}api.html`);
 await load(page);
+const scratch = mkdtempSync(join(tmpdir(), "twinlens-"));
+after(() => rmSync(scratch, { recursive: true }));
 
 function assertFinite(value, path = "result") {
   if (typeof value === "number") assert.ok(Number.isFinite(value), `${path} is ${value}`);
@@ -83,8 +90,30 @@ test("checkMany and overlapping calls give what single calls give", async () => 
     return { together, apart };
   }, texts);
   assert.deepEqual(together, apart);
-  assert.equal(typeof together[0].scores.binoculars, "number");
+  assert.equal(typeof together[0].scores.head, "number");
   assert.equal(together[0].tokens, undefined);
+});
+
+test("the library and the CLI give the same verdicts, and so does a calibration passed in", async () => {
+  const texts = [ARTICLE, ...[...MODEL_WRITTEN, ...HUMAN].map(({ text }) => text)];
+  const paths = texts.map((text, i) => {
+    writeFileSync(join(scratch, `${i}.txt`), text);
+    return join(scratch, `${i}.txt`);
+  });
+  const options = ["--json", "--device", "cpu", "--models", BUNDLE];
+  const lines = execFileSync(join(ROOT, "target/release/twinlens"), ["check", ...paths, ...options], {
+    encoding: "utf8",
+  });
+  const native = lines.trim().split("\n").map((line) => JSON.parse(line));
+  const shipped = JSON.parse(readFileSync(join(ROOT, "crates/engine/pairs/smollm2-135m/calibration.json"), "utf8"));
+  await load(page, { calibration: { ...shipped, name: "ours" } });
+  const reports = await page.evaluate((texts) => window.detector.checkMany(texts), texts);
+  assert.equal(reports[0].engine.calibration, "ours");
+  for (const [i, report] of reports.entries()) {
+    assert.ok(Math.abs(report.score - native[i].score) < 1, `${report.score} and ${native[i].score}`);
+    if (![report.reason, native[i].reason].includes("borderline")) assert.equal(report.verdict, native[i].verdict);
+  }
+  assert.equal(await loadError(page, { calibration: { format: 1 } }), "invalid-argument");
 });
 
 test("a long text is read whole, with progress and provisional reports", async () => {

@@ -108,6 +108,7 @@ const METHODS: Record<Method, { name: string; hint: string }> = {
 };
 
 export function describeMethod(key: string): { name: string; hint?: string } {
+  if (key === "head") return { name: "Verdict’s score", hint: HIGHER };
   return key in METHODS ? METHODS[key as Method] : { name: key };
 }
 

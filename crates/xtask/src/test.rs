@@ -40,9 +40,11 @@ pub fn run(options: &Options) -> Result<()> {
 
 fn rust(models: &[(&str, &Path)], filter: Option<&str>) -> Result<()> {
     browsers::offer_software_gpu();
-    // The browser tests cover the root package, which is WebAssembly alone, and what xtask builds.
+    // The browser tests cover the root package, which is WebAssembly alone, and what xtask builds. The
+    // float32 reference is run by hand, and building candle would double the time.
     cargo()
-        .args(["test", "--release", "--workspace", "--exclude", "twinlens", "--exclude", "xtask"])
+        .args(["test", "--release", "--workspace"])
+        .args(["twinlens", "xtask", "twinlens-reference"].map(|package| format!("--exclude={package}")))
         .args(filter)
         .envs(models.iter().copied())
         .run()
