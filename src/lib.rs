@@ -109,10 +109,18 @@ pub struct Coordinator(Detector<Engine<BrowserWorkers>>);
 
 #[wasm_bindgen]
 impl Coordinator {
-    pub async fn load(host: BrowserHost, workers: BrowserWorkers, options: String, listener: Function) -> Result<Self, Failure> {
+    pub async fn load(
+        host: BrowserHost,
+        workers: BrowserWorkers,
+        options: String,
+        listener: Function,
+    ) -> Result<Self, Failure> {
         let options: LoadOptions = parse(&options)?;
         let calibration = options.calibration.as_deref().map(Calibration::parse).transpose()?;
-        let engine = Engine::load(&host, workers, options.setup(), &|progress| tell(&listener, "onProgress", &[progress])).await?;
+        let engine = Engine::load(&host, workers, options.setup(), &|progress| {
+            tell(&listener, "onProgress", &[progress])
+        })
+        .await?;
         Ok(Self(Detector::new(engine, calibration)?))
     }
 
@@ -120,13 +128,24 @@ impl Coordinator {
         json(&self.0.info())
     }
 
-    pub async fn check(&mut self, texts: Vec<JsString>, options: String, listener: Function) -> Result<String, Failure> {
+    pub async fn check(
+        &mut self,
+        texts: Vec<JsString>,
+        options: String,
+        listener: Function,
+    ) -> Result<String, Failure> {
         let texts: Vec<String> = texts.into_iter().map(take_text).collect::<Result<_, _>>()?;
         let texts: Vec<&str> = texts.iter().map(String::as_str).collect();
         Ok(json(&self.0.check(&texts, parse(&options)?, &|event| relay(&listener, event)).await?))
     }
 
-    pub async fn score(&mut self, text: JsString, method: String, options: String, listener: Function) -> Result<String, Failure> {
+    pub async fn score(
+        &mut self,
+        text: JsString,
+        method: String,
+        options: String,
+        listener: Function,
+    ) -> Result<String, Failure> {
         let CheckOptions { tokens, .. } = parse(&options)?;
         let on_event = |event| relay(&listener, event);
         Ok(json(&self.0.score(&[&take_text(text)?], method.parse()?, tokens, &on_event).await?[0]))

@@ -62,15 +62,20 @@ impl Record for Line {
 }
 
 pub async fn run(Arguments { inputs, out, name, head, selection, runtime }: Arguments) -> Result<()> {
-    let parse = |path: PathBuf| from_json::<Head>(&read_text(&path)?, "train").with_context(|| path.display().to_string());
+    let parse = |path: PathBuf| {
+        from_json::<Head>(&read_text(&path)?, "train").with_context(|| path.display().to_string())
+    };
     let head = head.map(parse).transpose()?;
-    let is_wanted = |line: &Line| line.label.is_none_or(|label| label == Label::Human) && selection.takes(line.split.as_deref());
+    let is_wanted = |line: &Line| {
+        line.label.is_none_or(|label| label == Label::Human) && selection.takes(line.split.as_deref())
+    };
     let human = |line: Line| Human { text: line.text, genre: line.domain.unwrap_or_default() };
     let humans: Vec<Human> = inputs.records().filter(is_wanted).map(human).collect();
 
     let mut reader = selection.reader(&runtime).await?;
     let pair = reader.pair();
-    let head = head.or_else(|| Some(Calibration::shipped(pair)?.head)).unwrap_or_else(|| Head::unfitted(pair));
+    let head =
+        head.or_else(|| Some(Calibration::shipped(pair)?.head)).unwrap_or_else(|| Head::unfitted(pair));
     let name = name.unwrap_or_else(|| out.file_stem().unwrap_or_default().to_string_lossy().into());
     let calibration = calibrate(&mut reader, head, name, &humans, &terminal::show_tokens).await?;
     terminal::write(&out, to_json(&calibration).as_bytes())?;

@@ -45,7 +45,9 @@ pub struct Strictness {
 impl Strictness {
     /// Starts the reader only once the calibration has been read.
     pub async fn detector<R: Reader>(&self, reader: impl Future<Output = Result<R>>) -> Result<Detector<R>> {
-        let parse = |path: &PathBuf| Calibration::parse(&read_text(path)?).with_context(|| path.display().to_string());
+        let parse = |path: &PathBuf| {
+            Calibration::parse(&read_text(path)?).with_context(|| path.display().to_string())
+        };
         let calibration = self.calibration.as_ref().map(parse).transpose()?;
         Ok(Detector::new(reader.await?, calibration)?)
     }
@@ -75,13 +77,17 @@ pub async fn run(Arguments { inputs, json, tokens, strictness, runtime }: Argume
         }
     }
     if any_flagged {
-        terminal::note("a flag is evidence, not proof; heavy editing or translation by AI can also cause one");
+        terminal::note(
+            "a flag is evidence, not proof; heavy editing or translation by AI can also cause one",
+        );
     }
     inputs.finish()
 }
 
 fn headline(report: &Report) -> String {
-    let rarity = report.p_value.map_or(String::new(), |p| format!("up to {:.1}% of human texts score as high", (p * 1000.0).ceil() / 10.0));
+    let rarity = report.p_value.map_or(String::new(), |p| {
+        format!("up to {:.1}% of human texts score as high", (p * 1000.0).ceil() / 10.0)
+    });
     match (report.verdict, report.reason) {
         (Verdict::Machine, _) => format!("machine ({rarity})"),
         (Verdict::Mixed, _) => format!("mixed ({:.0}% machine-like; {rarity})", 100.0 * report.machine_share),
@@ -90,7 +96,9 @@ fn headline(report: &Report) -> String {
         (_, Some(Reason::Language)) => "inconclusive (only English is calibrated)".into(),
         (_, Some(Reason::NotProse)) => "inconclusive (too little of it is prose)".into(),
         (_, Some(Reason::Repetitive)) => "inconclusive (it repeats itself)".into(),
-        (_, Some(Reason::Uncalibrated)) => "inconclusive (this pair has no calibration; see `twinlens calibrate`)".into(),
+        (_, Some(Reason::Uncalibrated)) => {
+            "inconclusive (this pair has no calibration; see `twinlens calibrate`)".into()
+        }
         (_, Some(Reason::Borderline) | None) => format!("inconclusive (borderline; {rarity})"),
     }
 }
@@ -105,7 +113,10 @@ fn details(text: &str, report: &Report) -> Vec<String> {
         }
         terminal::printable(&String::from_iter(chars))
     };
-    let passages = report.spans.iter().filter(|span| report.verdict == Verdict::Mixed && span.verdict == Verdict::Machine);
+    let passages = report
+        .spans
+        .iter()
+        .filter(|span| report.verdict == Verdict::Mixed && span.verdict == Verdict::Machine);
     let passages = passages.map(|span| format!("machine: {}", glimpse(span.start, span.end)));
     let skipped = report.skipped.iter().map(|skipped| {
         let reason = format!("{:?}", skipped.reason).to_lowercase();

@@ -40,7 +40,9 @@ pub struct Arguments {
     runtime: Runtime,
 }
 
-pub async fn run(Arguments { inputs, out, json, full, all_methods, min_words, strictness, selection, runtime }: Arguments) -> Result<()> {
+pub async fn run(
+    Arguments { inputs, out, json, full, all_methods, min_words, strictness, selection, runtime }: Arguments,
+) -> Result<()> {
     let rows: Vec<Row> = inputs.records().filter(|row: &Row| selection.takes(row.split.as_deref())).collect();
     ensure!(!rows.is_empty(), "there are no labelled texts to evaluate");
     let mut detector = strictness.detector(selection.reader(&runtime)).await?;

@@ -75,12 +75,18 @@ type Records<R> = Box<dyn Iterator<Item = Result<R>>>;
 impl Inputs {
     /// Every record that can be read, each with an id.
     pub fn records<R: Record>(&self) -> impl Iterator<Item = R> {
-        let read = |path: Result<PathBuf>| path.and_then(records_in).unwrap_or_else(|error| Box::new([Err(error)].into_iter()));
+        let read = |path: Result<PathBuf>| {
+            path.and_then(records_in).unwrap_or_else(|error| Box::new([Err(error)].into_iter()))
+        };
         let complain = |error: &anyhow::Error| {
             terminal::complain(error);
             self.n_failed.set(self.n_failed.get() + 1);
         };
-        self.paths.iter().flat_map(|path| files_in(path, R::PLAIN_FILES)).flat_map(read).filter_map(move |record| record.inspect_err(complain).ok())
+        self.paths
+            .iter()
+            .flat_map(|path| files_in(path, R::PLAIN_FILES))
+            .flat_map(read)
+            .filter_map(move |record| record.inspect_err(complain).ok())
     }
 
     /// Fails if any input so far has.
@@ -121,7 +127,11 @@ fn files_in(path: &Path, plain_too: bool) -> Vec<Result<PathBuf>> {
         .filter_entry(|entry| entry.depth() == 0 || !entry.file_name().to_string_lossy().starts_with('.'))
         .filter(|entry| !entry.as_ref().is_ok_and(|entry| entry.file_type().is_dir()))
         .map(|entry| entry.map(walkdir::DirEntry::into_path).map_err(|error| anyhow!("{error}")))
-        .partition(|file| file.as_ref().map_or(true, |file| plain_too && ends_in(file, &PLAIN_ENDINGS) || ends_in(file, &LINES_ENDINGS)));
+        .partition(|file| {
+            file.as_ref().map_or(true, |file| {
+                plain_too && ends_in(file, &PLAIN_ENDINGS) || ends_in(file, &LINES_ENDINGS)
+            })
+        });
     let kinds = if plain_too { ".txt, .md or .jsonl" } else { ".jsonl" };
     if files.is_empty() {
         return vec![Err(anyhow!("{}: holds no {kinds} file; name the files themselves", path.display()))];
@@ -135,8 +145,11 @@ fn files_in(path: &Path, plain_too: bool) -> Vec<Result<PathBuf>> {
 
 /// Takes off any compression, and turns a file with a byte order mark into plain UTF-8.
 fn open(path: &Path) -> Result<impl BufRead + use<>> {
-    let mut bytes: Box<dyn Read> =
-        if path == Path::new("-") { Box::new(io::stdin()) } else { Box::new(File::open(path).with_context(|| path.display().to_string())?) };
+    let mut bytes: Box<dyn Read> = if path == Path::new("-") {
+        Box::new(io::stdin())
+    } else {
+        Box::new(File::open(path).with_context(|| path.display().to_string())?)
+    };
     if ends_in(path, &[".gz"]) {
         bytes = Box::new(MultiGzDecoder::new(bytes));
     }
@@ -193,8 +206,12 @@ fn placed<R: Record>(record: Result<R>, place: String) -> Result<R> {
 
 fn decode(bytes: Vec<u8>) -> Result<String> {
     const REMEDY: &str = "save it as plain text in UTF-8";
-    ensure!(!bytes.contains(&0), "it holds zero bytes, as a binary file or UTF-16 without a byte order mark does; {REMEDY}");
-    String::from_utf8(bytes).map_err(|error| anyhow!("it is not UTF-8 (at byte {}); {REMEDY}", error.utf8_error().valid_up_to()))
+    ensure!(
+        !bytes.contains(&0),
+        "it holds zero bytes, as a binary file or UTF-16 without a byte order mark does; {REMEDY}"
+    );
+    String::from_utf8(bytes)
+        .map_err(|error| anyhow!("it is not UTF-8 (at byte {}); {REMEDY}", error.utf8_error().valid_up_to()))
 }
 
 /// `None` for a blank line. The parser's own message is left out, since it can quote the text.
@@ -205,7 +222,8 @@ fn parse<R: Record>(line: &str) -> Result<Option<R>> {
         return Ok(None);
     }
     let record: R = serde_json::from_str(line).map_err(|error| {
-        let fault = if error.is_data() { "a field is missing or of the wrong kind" } else { "it is not valid JSON" };
+        let fault =
+            if error.is_data() { "a field is missing or of the wrong kind" } else { "it is not valid JSON" };
         anyhow!("{fault} (at column {}); each line must be one object with {}", error.column(), R::SHAPE)
     })?;
     check_length(record.text().len())?;

@@ -44,20 +44,27 @@ pub async fn run(command: Command) -> Result<()> {
             copy_parts(&store, |id| folder.join(id.file_name())).await?;
             write(&folder.join(MANIFEST), store.pair.manifest().as_bytes())?;
             let megabytes = store.status().await.stored_bytes / 1_000_000;
-            terminal::print(&format!("{} is packed in {} ({megabytes} MB)", store.pair.name, folder.display()))?;
+            terminal::print(&format!(
+                "{} is packed in {} ({megabytes} MB)",
+                store.pair.name,
+                folder.display()
+            ))?;
         }
         Command::List => {
             for pair in Pair::all() {
                 let status = Store::new(&host, Source::Hub(HUB.into()), pair).status().await;
-                let [stored, download] = [status.stored_bytes, status.download_bytes].map(|bytes| bytes.div_ceil(1_000_000));
-                let state = if status.cached { "cached".into() } else { format!("{download} MB to download") };
+                let [stored, download] =
+                    [status.stored_bytes, status.download_bytes].map(|bytes| bytes.div_ceil(1_000_000));
+                let state =
+                    if status.cached { "cached".into() } else { format!("{download} MB to download") };
                 terminal::print(&format!("{}  {stored} MB  {state}", pair.name))?;
             }
         }
         Command::Clear => {
             let cache = cache_folder("models")?;
             if cache.exists() {
-                std::fs::remove_dir_all(&cache).with_context(|| format!("cannot remove {}", cache.display()))?;
+                std::fs::remove_dir_all(&cache)
+                    .with_context(|| format!("cannot remove {}", cache.display()))?;
             }
             terminal::print(&format!("no models are left in {}", cache.display()))?;
         }

@@ -42,7 +42,12 @@ pub async fn run(Arguments { method, inputs, json, tokens, runtime }: Arguments)
                 continue;
             }
             let value = score.value.map_or("has no value".into(), |value| format!("{value:.4}"));
-            terminal::print(&format!("{}: {} {value} ({} tokens)", terminal::name_of(&id), method.name(), score.token_count))?;
+            terminal::print(&format!(
+                "{}: {} {value} ({} tokens)",
+                terminal::name_of(&id),
+                method.name(),
+                score.token_count
+            ))?;
             terminal::print_tokens(&text, score.tokens.as_deref())?;
         }
     }

@@ -30,15 +30,28 @@ pub struct Arguments {
 
 pub async fn run(Arguments { inputs, out, without, steps, runtime }: Arguments) -> Result<()> {
     let mut rows: Vec<Row> = inputs.records().collect();
-    let matches = |row: &Row, name: &String| row.source.as_ref() == Some(name) || row.maker() == name && row.generator.is_some();
+    let matches = |row: &Row, name: &String| {
+        row.source.as_ref() == Some(name) || row.maker() == name && row.generator.is_some()
+    };
     for name in &without {
         anyhow::ensure!(rows.iter().any(|row| matches(row, name)), "no row has the source or maker {name}");
     }
     rows.retain(|row| !without.iter().any(|name| matches(row, name)));
     let mut engine = runtime.engine().await?;
     let folder = feature_folder(&engine)?;
-    let head = twinlens_train::train(&mut engine, &folder, &rows, steps as usize, &terminal::note, &terminal::show_tokens).await?;
+    let head = twinlens_train::train(
+        &mut engine,
+        &folder,
+        &rows,
+        steps as usize,
+        &terminal::note,
+        &terminal::show_tokens,
+    )
+    .await?;
     terminal::write(&out, to_json(&head).as_bytes())?;
-    terminal::print(&format!("the head is in {}; calibrate it with `twinlens calibrate --head`", out.display()))?;
+    terminal::print(&format!(
+        "the head is in {}; calibrate it with `twinlens calibrate --head`",
+        out.display()
+    ))?;
     inputs.finish()
 }

@@ -14,7 +14,9 @@ const SCORE: &str = "score --method perplexity --json --device cpu";
 fn every_usual_way_to_save_a_text_gives_one_result() {
     let sandbox = Sandbox::new();
     let line = json!({ "text": TEXT }).to_string();
-    let utf16 = |text: &str, order: fn(u16) -> [u8; 2]| -> Vec<u8> { format!("\u{feff}{text}").encode_utf16().flat_map(order).collect() };
+    let utf16 = |text: &str, order: fn(u16) -> [u8; 2]| -> Vec<u8> {
+        format!("\u{feff}{text}").encode_utf16().flat_map(order).collect()
+    };
     let mut gzip = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
     gzip.write_all(line.as_bytes()).unwrap();
     sandbox.write("in/a.txt", TEXT);
@@ -39,11 +41,26 @@ fn a_bad_input_is_named_without_its_text_and_the_rest_are_read() {
     sandbox.write("binary.txt", b"Z\0a\0n\0");
     sandbox.write("huge.txt", "word ".repeat(900_000));
     sandbox.write("cut.jsonl.gz", [0x1f, 0x8b, 8, 0]);
-    sandbox.write("lines.jsonl", "\"Zanzibarquill\"\n{\"text\": \"Zanzibarquill\n{\"id\": 7, \"text\": \"Fine.\"}\n{}");
-    let output = sandbox.run(&format!("{SCORE} --models BUNDLE latin.txt binary.txt huge.txt cut.jsonl.gz gone.txt lines.jsonl"));
+    sandbox.write(
+        "lines.jsonl",
+        "\"Zanzibarquill\"\n{\"text\": \"Zanzibarquill\n{\"id\": 7, \"text\": \"Fine.\"}\n{}",
+    );
+    let output = sandbox.run(&format!(
+        "{SCORE} --models BUNDLE latin.txt binary.txt huge.txt cut.jsonl.gz gone.txt lines.jsonl"
+    ));
     assert_eq!(output.code, 2);
     assert_eq!(output.json().iter().map(|score| &score["id"]).collect::<Vec<_>>(), [7]);
-    for cause in ["latin.txt: it is not UTF-8", "binary.txt: it holds zero bytes", "huge.txt: the text is over the limit", "cut.jsonl.gz:1", "gone.txt", "lines.jsonl:1", "lines.jsonl:2", "lines.jsonl:4", "8 inputs"] {
+    for cause in [
+        "latin.txt: it is not UTF-8",
+        "binary.txt: it holds zero bytes",
+        "huge.txt: the text is over the limit",
+        "cut.jsonl.gz:1",
+        "gone.txt",
+        "lines.jsonl:1",
+        "lines.jsonl:2",
+        "lines.jsonl:4",
+        "8 inputs",
+    ] {
         assert!(output.stderr.contains(cause), "{cause} is not in {}", output.stderr);
     }
     assert!(!output.stderr.contains("Zanzibarquill"));
@@ -84,7 +101,8 @@ fn a_cut_altered_or_newer_bundle_is_refused_and_packing_mends_it() {
     let part = "performer-layer-03.bin";
     let mut altered = original(part);
     altered[100_000] ^= 1;
-    let newer = String::from_utf8(original("manifest.json")).unwrap().replace("\"format\": 1", "\"format\": 99");
+    let newer =
+        String::from_utf8(original("manifest.json")).unwrap().replace("\"format\": 1", "\"format\": 99");
     for (name, bytes, cause) in [
         (part, &original(part)[..1000], "is cut short"),
         (part, &altered, "is damaged"),

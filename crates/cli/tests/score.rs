@@ -18,8 +18,12 @@ fn mean(values: impl IntoIterator<Item = f64>) -> f64 {
 
 fn score(references: &[Value], options: &str) -> Vec<Value> {
     let sandbox = Sandbox::new();
-    sandbox.write_lines("texts.jsonl", references.iter().map(|text| json!({ "id": text["name"], "text": text["text"] })));
-    let scores = sandbox.run(&format!("score texts.jsonl --json --tokens --models BUNDLE {options}")).ok().json();
+    sandbox.write_lines(
+        "texts.jsonl",
+        references.iter().map(|text| json!({ "id": text["name"], "text": text["text"] })),
+    );
+    let scores =
+        sandbox.run(&format!("score texts.jsonl --json --tokens --models BUNDLE {options}")).ok().json();
     assert_eq!(scores.len(), references.len());
     scores
 }
@@ -31,7 +35,12 @@ fn every_kernel_gives_the_references_ids_and_binoculars() {
         let scores = score(&references, &format!("--method binoculars --device cpu --kernel {kernel}"));
         for (score, reference) in scores.iter().zip(&references) {
             assert_eq!(score["id"], reference["name"]);
-            let ids: Vec<f64> = score["tokens"].as_array().unwrap().iter().map(|token| token["id"].as_f64().unwrap()).collect();
+            let ids: Vec<f64> = score["tokens"]
+                .as_array()
+                .unwrap()
+                .iter()
+                .map(|token| token["id"].as_f64().unwrap())
+                .collect();
             assert_eq!(ids, numbers(&reference["ids"])[1..]);
             let error = score["value"].as_f64().unwrap() - reference["binoculars"].as_f64().unwrap();
             assert!(error.abs() <= 0.02, "{kernel} is off by {error} on {}", score["id"]);
@@ -45,7 +54,9 @@ fn the_gpu_gives_the_references_binoculars() {
     let text = reference["text"].as_str().unwrap();
     reference["text"] = text[..=text.match_indices('.').nth(1).unwrap().0].into();
     let score = &score(std::slice::from_ref(&reference), "--method binoculars --device gpu")[0];
-    let first = |field| mean(numbers(&reference[field]).into_iter().take(score["tokenCount"].as_u64().unwrap() as usize));
+    let first = |field| {
+        mean(numbers(&reference[field]).into_iter().take(score["tokenCount"].as_u64().unwrap() as usize))
+    };
     let error = score["value"].as_f64().unwrap() - first("s") / first("H");
     assert!(error.abs() <= 0.02, "off by {error}");
 }
@@ -60,7 +71,8 @@ fn the_other_methods_follow_their_formulas() {
         ("log-rank", mean(ranks.iter().map(|rank| rank.ln())), 0.03),
         ("gltr", mean(ranks.iter().map(|&rank| f64::from(rank <= 10.0))), 0.03),
     ] {
-        let value = score(references, &format!("--method {method} --device cpu"))[0]["value"].as_f64().unwrap();
+        let value =
+            score(references, &format!("--method {method} --device cpu"))[0]["value"].as_f64().unwrap();
         assert!((value - expected).abs() <= tolerance, "{method} is {value}, and {expected} in float32");
     }
 }
@@ -68,7 +80,8 @@ fn the_other_methods_follow_their_formulas() {
 #[test]
 fn neither_the_threads_nor_the_company_change_a_value() {
     let mut texts = references();
-    texts[0]["text"] = std::fs::read_to_string(support::root().join("tests/data/article.txt")).unwrap().into();
+    texts[0]["text"] =
+        std::fs::read_to_string(support::root().join("tests/data/article.txt")).unwrap().into();
     let together = score(&texts, "--method binoculars --device cpu --threads 7");
     assert!(together[0]["tokenCount"].as_u64().unwrap() > 512);
     assert_eq!(score(&texts[..1], "--method binoculars --device cpu --threads 2"), together[..1]);

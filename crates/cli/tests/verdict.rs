@@ -48,7 +48,8 @@ fn borrowed(texts: &[String]) -> Vec<&str> {
 #[test]
 fn what_cannot_be_judged_is_inconclusive_with_its_reason() {
     let repeated = "The committee will meet again on the first Monday of next month. ".repeat(50);
-    let chinese = "城市花园在建设更健康、更有活力的社区方面发挥着重要作用，它们把空地变成了可以种菜的绿地。".repeat(2);
+    let chinese =
+        "城市花园在建设更健康、更有活力的社区方面发挥着重要作用，它们把空地变成了可以种菜的绿地。".repeat(2);
     let table: String = (0..40).map(|i| format!("{i}\t{}\t{}.5\t{}\n", i * 7, i * 3, 900 - i)).collect();
     let links: String = (0..30).map(|i| format!("- https://example.org/archive/{i}/index.html\n")).collect();
     let cases = [
@@ -64,14 +65,19 @@ fn what_cannot_be_judged_is_inconclusive_with_its_reason() {
     ];
     for (report, (text, reason)) in check(&cases.map(|(text, _)| text)).iter().zip(cases) {
         assert_eq!((&report["verdict"], &report["pValue"]), (&json!("inconclusive"), &Value::Null), "{text}");
-        assert!(report["reason"] == reason || text.starts_with('🎉') && report["reason"].is_string(), "{text}: {}", report["reason"]);
+        assert!(
+            report["reason"] == reason || text.starts_with('🎉') && report["reason"].is_string(),
+            "{text}: {}",
+            report["reason"]
+        );
     }
 }
 
 #[test]
 fn neither_formatting_nor_disguised_letters_move_a_verdict() {
     let clean = machine_essay();
-    let wrapped: Vec<String> = clean.split(' ').collect::<Vec<_>>().chunks(9).map(|words| words.join(" ")).collect();
+    let wrapped: Vec<String> =
+        clean.split(' ').collect::<Vec<_>>().chunks(9).map(|words| words.join(" ")).collect();
     let variants = [
         clean.clone(),
         wrapped.join("\r\n"),
@@ -82,8 +88,15 @@ fn neither_formatting_nor_disguised_letters_move_a_verdict() {
     ];
     let reports = check(&borrowed(&variants));
     for (i, (report, text)) in reports.iter().zip(&variants).enumerate() {
-        assert_eq!((&report["verdict"], &report["score"]), (&json!("machine"), &reports[0]["score"]), "variant {i}");
-        assert_eq!((&report["spans"][0]["start"], &report["spans"][0]["end"]), (&json!(0), &json!(units(text))));
+        assert_eq!(
+            (&report["verdict"], &report["score"]),
+            (&json!("machine"), &reports[0]["score"]),
+            "variant {i}"
+        );
+        assert_eq!(
+            (&report["spans"][0]["start"], &report["spans"][0]["end"]),
+            (&json!(0), &json!(units(text)))
+        );
         assert_eq!(report["notes"] != json!([]), i >= 4, "variant {i}");
     }
 }
@@ -91,7 +104,9 @@ fn neither_formatting_nor_disguised_letters_move_a_verdict() {
 #[test]
 fn asking_for_tokens_changes_no_verdict() {
     let texts: Vec<String> = references().iter().map(|text| text["text"].as_str().unwrap().into()).collect();
-    for (plain, full) in check(&borrowed(&texts)).iter().zip(Sandbox::new().check("--tokens", &borrowed(&texts))) {
+    for (plain, full) in
+        check(&borrowed(&texts)).iter().zip(Sandbox::new().check("--tokens", &borrowed(&texts)))
+    {
         for field in ["verdict", "score", "pValue", "spans"] {
             assert_eq!(plain[field], full[field]);
         }
@@ -106,7 +121,8 @@ fn a_quoted_chatbot_and_code_are_shown_apart_and_do_not_decide() {
     let text = format!("{own}\n\n> {}\n\n```\nlet x = 1;\n```\n", machine_essay());
     let reports = check(&[&own, &text]);
     assert_eq!((&reports[1]["score"], is_flagged(&reports[1])), (&reports[0]["score"], false));
-    let reasons: Vec<&Value> = reports[1]["skipped"].as_array().unwrap().iter().map(|skipped| &skipped["reason"]).collect();
+    let reasons: Vec<&Value> =
+        reports[1]["skipped"].as_array().unwrap().iter().map(|skipped| &skipped["reason"]).collect();
     assert_eq!(reasons, ["quotation", "code"]);
 }
 
@@ -137,7 +153,8 @@ fn machine_paragraphs_in_the_middle_are_found_and_a_long_human_text_has_none() {
     let mixed = format!("{}\n\n{inserted}\n\n{}", essays[0], essays[1]);
     let reports = check(&[&mixed, &essays.join("\n\n")]);
     assert_eq!(reports[0]["verdict"], "mixed");
-    let spans: Vec<&Value> = reports[0]["spans"].as_array().unwrap().iter().filter(|span| span["verdict"] == "machine").collect();
+    let spans: Vec<&Value> =
+        reports[0]["spans"].as_array().unwrap().iter().filter(|span| span["verdict"] == "machine").collect();
     let start = units(&essays[0]) + 2;
     assert_eq!(spans.len(), 1);
     assert!(spans[0]["start"].as_u64().unwrap().abs_diff(start) < 200, "{spans:?}");
@@ -148,7 +165,8 @@ fn machine_paragraphs_in_the_middle_are_found_and_a_long_human_text_has_none() {
 #[test]
 fn no_pair_gets_anothers_thresholds_and_no_rate_goes_past_the_data() {
     assert!(Calibration::shipped(Pair::named("smollm2-360m").unwrap()).is_none());
-    let shipped = std::fs::read_to_string(root().join("crates/engine/pairs/smollm2-135m/calibration.json")).unwrap();
+    let shipped =
+        std::fs::read_to_string(root().join("crates/engine/pairs/smollm2-135m/calibration.json")).unwrap();
     let sandbox = Sandbox::new();
     sandbox.write("other.json", shipped.replace("\"pair\":\"smollm2-135m\"", "\"pair\":\"smollm2-360m\""));
     sandbox.write("newer.json", shipped.replace("\"format\":1", "\"format\":2"));
@@ -158,7 +176,7 @@ fn no_pair_gets_anothers_thresholds_and_no_rate_goes_past_the_data() {
         ("--calibration other.json", "does not fit the pair"),
         ("--calibration newer.json", "update twinlens"),
         ("--calibration cut.json", "damaged"),
-        ("--fpr 0.00001", "the smallest that it supports is 0.001"),
+        ("--fpr 0.00001", "the smallest that it supports is 0.0005"),
         ("--fpr 1", "between 0 and 1"),
     ] {
         let output = sandbox.run(&format!("check text.txt --device cpu --models BUNDLE {option}"));
@@ -170,16 +188,34 @@ fn no_pair_gets_anothers_thresholds_and_no_rate_goes_past_the_data() {
 #[test]
 fn a_head_can_be_trained_calibrated_loaded_and_evaluated() {
     let mut rng = fastrand::Rng::with_seed(1);
-    let sources: Vec<String> = references().iter().map(|text| text["text"].as_str().unwrap().to_lowercase()).collect();
+    let sources: Vec<String> =
+        references().iter().map(|text| text["text"].as_str().unwrap().to_lowercase()).collect();
     let mut row = |label: &str, split: &str| {
-        let words: Vec<&str> = sources[usize::from(label == "human")].split(|c: char| !c.is_alphabetic()).filter(|word| word.len() > 1).collect();
-        let mut sentence = |_| format!("The {}.", (0..11).map(|_| words[rng.usize(..words.len())]).collect::<Vec<_>>().join(" "));
+        let words: Vec<&str> = sources[usize::from(label == "human")]
+            .split(|c: char| !c.is_alphabetic())
+            .filter(|word| word.len() > 1)
+            .collect();
+        let mut sentence = |_| {
+            format!("The {}.", (0..11).map(|_| words[rng.usize(..words.len())]).collect::<Vec<_>>().join(" "))
+        };
         let text = (0..4).map(&mut sentence).collect::<Vec<_>>().join(" ");
         json!({ "text": text, "label": label, "split": split, "may_train": split == "train" })
     };
-    let counts = [("human", "train", 22), ("machine", "train", 22), ("human", "calibration", 115), ("human", "test", 10), ("machine", "test", 10)];
+    let counts = [
+        ("human", "train", 22),
+        ("machine", "train", 22),
+        ("human", "calibration", 115),
+        ("human", "test", 10),
+        ("machine", "test", 10),
+    ];
     let sandbox = Sandbox::new();
-    sandbox.write_lines("rows.jsonl", counts.into_iter().flat_map(|(label, split, n)| vec![(label, split); n]).map(|(label, split)| row(label, split)));
+    sandbox.write_lines(
+        "rows.jsonl",
+        counts
+            .into_iter()
+            .flat_map(|(label, split, n)| vec![(label, split); n])
+            .map(|(label, split)| row(label, split)),
+    );
     let run = |arguments: &str| sandbox.run(&format!("{arguments} rows.jsonl --device cpu --models BUNDLE"));
 
     assert!(run("calibrate --split test").stderr.contains("needs 100 different texts"));
@@ -188,7 +224,8 @@ fn a_head_can_be_trained_calibrated_loaded_and_evaluated() {
     assert_eq!(sandbox.check("--calibration school.json", &["Hello"])[0]["engine"]["calibration"], "school");
     let evaluation = &run("eval --split test --calibration school.json --min-words 40 --json").ok().json()[0];
     let rate = |key: &str| {
-        let figure = evaluation["verdicts"].as_array().unwrap().iter().find(|figure| figure["key"] == key).unwrap();
+        let figure =
+            evaluation["verdicts"].as_array().unwrap().iter().find(|figure| figure["key"] == key).unwrap();
         figure["value"].as_f64().unwrap()
     };
     assert!(rate("chat-flagged") >= 0.9 && rate("human-flagged") <= 0.1);

@@ -19,7 +19,8 @@ pub struct Document {
 
 impl Document {
     pub fn new(prepared: Prepared, tokens: Tokens) -> Self {
-        let n_tokens_to = |sentence: &Range<usize>| tokens.ends.partition_point(|&end| end as usize <= sentence.end);
+        let n_tokens_to =
+            |sentence: &Range<usize>| tokens.ends.partition_point(|&end| end as usize <= sentence.end);
         let sentence_ends = prepared.sentences.iter().map(n_tokens_to).collect();
         Self { windows: tokens.windows(&prepared.text), sentence_ends, prepared, tokens }
     }

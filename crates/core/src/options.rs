@@ -15,7 +15,8 @@ pub fn check_length(n_bytes: usize) -> Result<()> {
         return Ok(());
     }
     let limit = MAX_TEXT_BYTES / 1_000_000;
-    Err(ErrorCode::TextTooLong.error(format!("the text is over the limit of {limit} MB; split it into parts")))
+    Err(ErrorCode::TextTooLong
+        .error(format!("the text is over the limit of {limit} MB; split it into parts")))
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

@@ -29,8 +29,11 @@ impl Cache {
 
     #[inline(always)]
     fn set(&mut self, position: usize, keys: &[f32], values: &[f32]) {
-        for (head, (key, value)) in keys.as_chunks::<HEAD>().0.iter().zip(values.as_chunks::<HEAD>().0).enumerate() {
-            let group = &mut self.keys[(head * MAX_WINDOW + position / GROUP * GROUP) * HEAD..][..GROUP * HEAD];
+        for (head, (key, value)) in
+            keys.as_chunks::<HEAD>().0.iter().zip(values.as_chunks::<HEAD>().0).enumerate()
+        {
+            let group =
+                &mut self.keys[(head * MAX_WINDOW + position / GROUP * GROUP) * HEAD..][..GROUP * HEAD];
             for (channel, key) in group.as_chunks_mut::<GROUP>().0.iter_mut().zip(key) {
                 channel[position % GROUP] = *key;
             }
@@ -57,7 +60,8 @@ pub fn attend<S: Simd>(
         }
         let n_queries = window.len() * n_sharing;
         for kv_head in 0..n_kv {
-            let [keys, values] = [&cache.keys, &cache.values].map(|all| &all[kv_head * MAX_WINDOW * HEAD..][..MAX_WINDOW * HEAD]);
+            let [keys, values] = [&cache.keys, &cache.values]
+                .map(|all| &all[kv_head * MAX_WINDOW * HEAD..][..MAX_WINDOW * HEAD]);
             for first in (0..n_queries).step_by(QUERIES) {
                 // The last query fills an incomplete tile.
                 let places: [(usize, usize); QUERIES] = std::array::from_fn(|i| {
@@ -128,7 +132,8 @@ fn attend_tile<S: Simd>(
 
             let mut inverse_sums = [0.0; QUERIES];
             for ((weights, n_keys), inverse_sum) in weights.iter_mut().zip(n_keys).zip(&mut inverse_sums) {
-                *inverse_sum = 1.0 / exponentiate(simd, &mut weights[..n_seen.next_multiple_of(span)], n_keys);
+                *inverse_sum =
+                    1.0 / exponentiate(simd, &mut weights[..n_seen.next_multiple_of(span)], n_keys);
             }
 
             let weights = [&weights[0][..], &weights[1][..], &weights[2][..], &weights[3][..]];

@@ -8,7 +8,8 @@ use crate::math::{Floats, exp, largest, load};
 pub fn fold<S: Simd>(simd: S, rows: &[Row], logits: &Logits<Floats>, out: &mut [Partial]) {
     for (r, (row, out)) in rows.iter().zip(out).enumerate() {
         let [p, q] = [logits.observer, logits.performer].map(|all| &all[r * logits.width..][..logits.width]);
-        let pick = |values: &[f32], id: u32| *values.get(id.wrapping_sub(logits.first_id) as usize).unwrap_or(&0.0);
+        let pick =
+            |values: &[f32], id: u32| *values.get(id.wrapping_sub(logits.first_id) as usize).unwrap_or(&0.0);
         *out = Partial {
             p_target: pick(p, row.target),
             q_target: pick(q, row.target),

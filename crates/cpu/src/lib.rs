@@ -29,7 +29,10 @@ pub struct Cpu {
 impl Cpu {
     /// A backend for each kernel that this CPU can run, fastest first.
     pub fn all() -> Vec<Self> {
-        kernels::available().into_iter().map(|kernel| Self { kernel, scratch: Floats::zeros(attention::SCRATCH) }).collect()
+        kernels::available()
+            .into_iter()
+            .map(|kernel| Self { kernel, scratch: Floats::zeros(attention::SCRATCH) })
+            .collect()
     }
 }
 
@@ -90,7 +93,15 @@ impl Backend for Cpu {
         Ok(buffers.iter().map(|&(buffer, len)| buffer[..len].to_vec()).collect())
     }
 
-    fn quantize(&mut self, input: Input, x: &Floats, n_rows: usize, width: usize, balance: &Floats, out: &mut Quantized) {
+    fn quantize(
+        &mut self,
+        input: Input,
+        x: &Floats,
+        n_rows: usize,
+        width: usize,
+        balance: &Floats,
+        out: &mut Quantized,
+    ) {
         (out.n_rows, out.width) = (n_rows, width);
         self.kernel.quantize(input, x, balance, &mut self.scratch[..width], out);
     }
@@ -99,7 +110,14 @@ impl Backend for Cpu {
         self.kernel.matmul(a, w, store, out);
     }
 
-    fn attend(&mut self, rows: &Vec<Row>, qkv: &mut Floats, rotations: &Floats, cache: &mut Cache, out: &mut Floats) {
+    fn attend(
+        &mut self,
+        rows: &Vec<Row>,
+        qkv: &mut Floats,
+        rotations: &Floats,
+        cache: &mut Cache,
+        out: &mut Floats,
+    ) {
         let weights = &mut self.scratch[..attention::SCRATCH];
         dispatch!(self.kernel.level(), simd => attention::attend(simd, rows, qkv, rotations, cache, weights, out));
     }

@@ -82,6 +82,7 @@ pub fn exp<S: Simd>(simd: S, x: S::f32s) -> S::f32s {
     let x = larger::<S>(x, S::f32s::splat(simd, -EXP_LIMIT));
     let shifted = x.mul_add(std::f32::consts::LOG2_E, ROUNDER);
     let f = x.mul_add(std::f32::consts::LOG2_E, S::f32s::splat(simd, ROUNDER) - shifted);
-    let power = f.mul_add(0.009_666_368, 0.055_921_976).mul_add(f, 0.240_223_5).mul_add(f, 0.693_121).mul_add(f, 1.0);
+    let power =
+        f.mul_add(0.009_666_368, 0.055_921_976).mul_add(f, 0.240_223_5).mul_add(f, 0.693_121).mul_add(f, 1.0);
     S::f32s::from_bits(power.to_bits() + (shifted.to_bits() << 23))
 }

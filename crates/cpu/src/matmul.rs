@@ -37,7 +37,14 @@ pub fn matmul<K: Kernel>(kernel: K, a: &Quantized, w: &Matrix, mode: Store, out:
 
 /// Not inlined, because a browser optimises a function only between calls.
 #[inline(never)]
-fn columns<K: Kernel>(kernel: K, a: &Quantized, w: &Matrix, first_column: usize, mode: Store, out: &mut [f32]) {
+fn columns<K: Kernel>(
+    kernel: K,
+    a: &Quantized,
+    w: &Matrix,
+    first_column: usize,
+    mode: Store,
+    out: &mut [f32],
+) {
     kernel.vectorize(
         #[inline(always)]
         || {
@@ -45,7 +52,8 @@ fn columns<K: Kernel>(kernel: K, a: &Quantized, w: &Matrix, first_column: usize,
             let n_columns = K::VECTORS * Ints::<K>::LEN;
             let n_blocks = w.n_in / BLOCK;
             let blocks = &w.steps.as_chunks::<STEPS>().0[first_column / PANEL * n_blocks..];
-            let (scales, biases) = (&w.scale[first_column..][..n_columns], &w.bias[first_column..][..n_columns]);
+            let (scales, biases) =
+                (&w.scale[first_column..][..n_columns], &w.bias[first_column..][..n_columns]);
 
             let tiles = a.words.chunks_exact(K::ROWS * a.width / BLOCK * block_words::<K>());
             for (t, (words, row_scales)) in tiles.zip(a.scales[..a.n_rows].chunks(K::ROWS)).enumerate() {
@@ -55,8 +63,13 @@ fn columns<K: Kernel>(kernel: K, a: &Quantized, w: &Matrix, first_column: usize,
                         let out = &mut out[(t * K::ROWS + r) * w.n_out() + first_column..][..n_columns];
                         unrolled!(v < K::VECTORS, {
                             let sum: <K::Simd as Simd>::f32s = sums[r][v].to_float();
-                            let value = (sum * row_scale).mul_add(load(simd, scales, v), load(simd, biases, v));
-                            store::<K::Simd>(if mode == Store::Add { value + load(simd, out, v) } else { value }, out, v);
+                            let value =
+                                (sum * row_scale).mul_add(load(simd, scales, v), load(simd, biases, v));
+                            store::<K::Simd>(
+                                if mode == Store::Add { value + load(simd, out, v) } else { value },
+                                out,
+                                v,
+                            );
                         });
                     }
                 });
@@ -67,7 +80,13 @@ fn columns<K: Kernel>(kernel: K, a: &Quantized, w: &Matrix, first_column: usize,
 
 /// The exact sums of one tile of rows with some columns. `blocks` starts at their first panel.
 #[inline(always)]
-fn tile<K: Kernel>(kernel: K, words: &[i32], blocks: &[[Step; STEPS]], n_blocks: usize, first_column: usize) -> Tile<K> {
+fn tile<K: Kernel>(
+    kernel: K,
+    words: &[i32],
+    blocks: &[[Step; STEPS]],
+    n_blocks: usize,
+    first_column: usize,
+) -> Tile<K> {
     let simd = kernel.simd();
     let (lanes, row_words) = (Ints::<K>::LEN, block_words::<K>());
     // A multiple of the tile's width, written so that the loops below need no bounds checks.
@@ -84,7 +103,8 @@ fn tile<K: Kernel>(kernel: K, words: &[i32], blocks: &[[Step; STEPS]], n_blocks:
                 let word = r * row_words + step;
                 let words = [words[word], words[word + if K::UNPACKED { STEPS } else { 0 }]];
                 for (v, sum) in sums[r][..K::VECTORS].iter_mut().enumerate() {
-                    let weights = panels[v][step].0[first_column + v * lanes % PANEL..][..lanes].as_flattened();
+                    let weights =
+                        panels[v][step].0[first_column + v * lanes % PANEL..][..lanes].as_flattened();
                     *sum = kernel.dot(*sum, words, Bytes::<K>::from_slice(simd, weights));
                 }
             });

@@ -34,19 +34,34 @@ impl Quantized {
 }
 
 /// Fills the rows whose shape `out` states. `rotated` has room for one.
-pub fn quantize<K: Kernel>(kernel: K, input: Input, x: &[f32], balance: &[f32], rotated: &mut [f32], out: &mut Quantized) {
+pub fn quantize<K: Kernel>(
+    kernel: K,
+    input: Input,
+    x: &[f32],
+    balance: &[f32],
+    rotated: &mut [f32],
+    out: &mut Quantized,
+) {
     let width = out.width;
     let tile_words = K::ROWS * width / BLOCK * block_words::<K>();
     let rows = x.chunks_exact(if input == Input::SwiGlu { 2 * width } else { width });
     for (r, x) in rows.take(out.n_rows).enumerate() {
-        let words = &mut out.words[r / K::ROWS * tile_words..][..tile_words][r % K::ROWS * block_words::<K>()..];
+        let words =
+            &mut out.words[r / K::ROWS * tile_words..][..tile_words][r % K::ROWS * block_words::<K>()..];
         out.scales[r] = quantize_row(kernel, input, x, balance, rotated, words);
     }
 }
 
 /// Not inlined, because a browser optimises a function only between calls.
 #[inline(never)]
-fn quantize_row<K: Kernel>(kernel: K, input: Input, x: &[f32], balance: &[f32], rotated: &mut [f32], words: &mut [i32]) -> f32 {
+fn quantize_row<K: Kernel>(
+    kernel: K,
+    input: Input,
+    x: &[f32],
+    balance: &[f32],
+    rotated: &mut [f32],
+    words: &mut [i32],
+) -> f32 {
     let simd = kernel.simd();
     simd.vectorize(
         #[inline(always)]
@@ -79,7 +94,9 @@ fn rotate<S: Simd>(simd: S, input: Input, x: &[f32], balance: &[f32], rotated: &
     let x = if input == Input::SwiGlu {
         let (gates, ups) = x.split_at(width);
         let lanes = S::f32s::LEN;
-        for ((gate, up), out) in gates.chunks_exact(lanes).zip(ups.chunks_exact(lanes)).zip(rotated.chunks_exact_mut(lanes)) {
+        for ((gate, up), out) in
+            gates.chunks_exact(lanes).zip(ups.chunks_exact(lanes)).zip(rotated.chunks_exact_mut(lanes))
+        {
             let gate = load(simd, gate, 0);
             let falling = exp(simd, -larger::<S>(gate, S::f32s::splat(simd, -EXP_LIMIT)));
             store::<S>(gate * load(simd, up, 0) / (falling + 1.0), out, 0);
@@ -153,16 +170,20 @@ fn butterflies<S: Simd, const HALF: usize>(block: &mut [S::f32s]) {
 fn round<K: Kernel, S: Simd>(simd: S, rotated: &[f32], inverse_scale: f32, words: &mut [i32]) {
     let lanes = S::f32s::LEN;
     let mut row_sum = 0;
-    for (block, words) in rotated.as_chunks::<BLOCK>().0.iter().zip(words.chunks_mut(K::ROWS * block_words::<K>())) {
+    for (block, words) in
+        rotated.as_chunks::<BLOCK>().0.iter().zip(words.chunks_mut(K::ROWS * block_words::<K>()))
+    {
         let words = &mut words[..block_words::<K>()];
         let mut sums = S::i32s::splat(simd, 0);
         for (i, four) in block.chunks_exact(4 * lanes).enumerate() {
             let mut ints = [sums; 4];
             for (j, int) in ints.iter_mut().enumerate() {
-                *int = load(simd, four, j).mul_add(inverse_scale, ROUNDER).bitcast::<S::i32s>() - ROUNDER.to_bits() as i32;
+                *int = load(simd, four, j).mul_add(inverse_scale, ROUNDER).bitcast::<S::i32s>()
+                    - ROUNDER.to_bits() as i32;
                 sums += *int;
             }
-            let bytes = ints[0].saturating_narrow(ints[1]).saturating_narrow(ints[2].saturating_narrow(ints[3]));
+            let bytes =
+                ints[0].saturating_narrow(ints[1]).saturating_narrow(ints[2].saturating_narrow(ints[3]));
             if K::UNPACKED {
                 let pairs: S::i16s = bytes.bitcast();
                 ((pairs << 8) >> 8).bitcast::<S::i32s>().store_slice(&mut words[i * lanes..][..lanes]);

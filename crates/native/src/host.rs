@@ -23,7 +23,10 @@ pub struct NativeHost {
 }
 
 impl NativeHost {
-    #[allow(deprecated, reason = "ring lacks post-quantum ciphers, which public files with known hashes do not need")]
+    #[allow(
+        deprecated,
+        reason = "ring lacks post-quantum ciphers, which public files with known hashes do not need"
+    )]
     pub fn new(cache: Option<PathBuf>) -> Self {
         let tls = TlsConfig::builder()
             .root_certs(RootCerts::PlatformVerifier)
@@ -40,7 +43,9 @@ impl NativeHost {
 
     /// `TWINLENS_CACHE`, or `twinlens` in the user's cache folder.
     pub fn cache_root() -> Option<PathBuf> {
-        std::env::var_os("TWINLENS_CACHE").map(PathBuf::from).or_else(|| Some(dirs::cache_dir()?.join("twinlens")))
+        std::env::var_os("TWINLENS_CACHE")
+            .map(PathBuf::from)
+            .or_else(|| Some(dirs::cache_dir()?.join("twinlens")))
     }
 }
 

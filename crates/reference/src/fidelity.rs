@@ -31,7 +31,9 @@ pub async fn run(hub: &Path, pair: &Pair, rows: &[Row]) -> Result<()> {
     let windows: Vec<Vec<u32>> = rows.iter().map(ids).collect::<Result<_>>()?;
     let exact = float32_scores(hub, pair, &windows)?;
     let auroc = |scores: &[f64]| {
-        let of = |label| rows.iter().zip(scores).filter(move |(row, _)| row.label == label).map(|(_, score)| score);
+        let of = |label| {
+            rows.iter().zip(scores).filter(move |(row, _)| row.label == label).map(|(_, score)| score)
+        };
         let pairs = of(Label::Machine).flat_map(|machine| of(Label::Human).map(move |human| machine < human));
         pairs.clone().filter(|&right| right).count() as f64 / pairs.count() as f64
     };
@@ -42,7 +44,12 @@ pub async fn run(hub: &Path, pair: &Pair, rows: &[Row]) -> Result<()> {
     let mut all_pass = true;
     for kernel in Cpu::all().iter().map(Cpu::kernel) {
         let source = Source::Hub(hub.display().to_string());
-        let setup = Setup { device: Device::Cpu, source, pair: Some(pair.name.clone()), kernel: Some(kernel.clone()) };
+        let setup = Setup {
+            device: Device::Cpu,
+            source,
+            pair: Some(pair.name.clone()),
+            kernel: Some(kernel.clone()),
+        };
         let threads = Threads::spawn::<Cpu, Cpu>(&host, std::thread::available_parallelism()?.get());
         let mut engine = Engine::load(&host, threads, setup, &|_| {}).await?;
         let mut scores = Vec::new();
@@ -54,7 +61,10 @@ pub async fn run(hub: &Path, pair: &Pair, rows: &[Row]) -> Result<()> {
         let errors = || scores.iter().zip(&exact).map(|(score, exact)| (score - exact).abs());
         let (mean, worst) = (errors().sum::<f64>() / rows.len() as f64, errors().fold(0.0, f64::max));
         let bias = (scores.iter().sum::<f64>() - exact.iter().sum::<f64>()) / rows.len() as f64;
-        println!("{kernel:12} mean error {mean:.4}, bias {bias:.4}, worst {worst:.4}, AUROC {:.4}", auroc(&scores));
+        println!(
+            "{kernel:12} mean error {mean:.4}, bias {bias:.4}, worst {worst:.4}, AUROC {:.4}",
+            auroc(&scores)
+        );
         all_pass &= mean <= TOLERANCE && (auroc(&scores) - auroc(&exact)).abs() <= TOLERANCE;
     }
     ensure!(all_pass, "a kernel is more than {TOLERANCE} from float32");
@@ -70,7 +80,8 @@ fn float32_scores(hub: &Path, pair: &Pair, windows: &[Vec<u32>]) -> Result<Vec<f
     }
     let model = |origin| Model::new(pair.config, &read(&hub_file(hub, origin, "model.safetensors"))?);
     let models = [model(&pair.observer)?, model(&pair.performer)?];
-    let scores: Vec<f64> = windows.iter().map(|ids| Ok(binoculars(&evidence(&models, ids)?))).collect::<Result<_>>()?;
+    let scores: Vec<f64> =
+        windows.iter().map(|ids| Ok(binoculars(&evidence(&models, ids)?))).collect::<Result<_>>()?;
     write_whole(&cache, &serde_json::to_vec(&scores)?)?;
     Ok(scores)
 }

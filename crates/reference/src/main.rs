@@ -56,15 +56,19 @@ fn main() -> Result<()> {
 
 /// A seeded sample of the rows that pass, half human and half machine.
 fn sample(corpus: &Path, n_rows: usize, seed: u64, passes: fn(&Row) -> bool) -> Result<Vec<Row>> {
-    let mut paths: Vec<PathBuf> = std::fs::read_dir(corpus)?.map(|entry| Ok(entry?.path())).collect::<Result<_>>()?;
+    let mut paths: Vec<PathBuf> =
+        std::fs::read_dir(corpus)?.map(|entry| Ok(entry?.path())).collect::<Result<_>>()?;
     paths.retain(|path| path.extension().is_some_and(|extension| extension == "gz"));
     paths.sort();
     let mut rows: Vec<Row> = Vec::new();
     for path in paths {
         let lines = BufReader::new(flate2::read::GzDecoder::new(std::fs::File::open(path)?));
-        rows.extend(serde_json::Deserializer::from_reader(lines).into_iter().collect::<Result<Vec<Row>, _>>()?);
+        rows.extend(
+            serde_json::Deserializer::from_reader(lines).into_iter().collect::<Result<Vec<Row>, _>>()?,
+        );
     }
     fastrand::Rng::with_seed(seed).shuffle(&mut rows);
-    let of = |label| rows.iter().filter(move |row| row.label == label && passes(row)).take(n_rows / 2).cloned();
+    let of =
+        |label| rows.iter().filter(move |row| row.label == label && passes(row)).take(n_rows / 2).cloned();
     Ok(of(Label::Human).chain(of(Label::Machine)).collect())
 }

@@ -64,8 +64,11 @@ impl Model {
     /// Reads `ids`, the first of which is token 0.
     pub fn forward(&self, ids: &[u32]) -> Result<Trace> {
         let (n, heads) = (ids.len(), self.config.heads());
-        let table = Tensor::from_slice(&rotations(self.config.rope_theta)[..n * HEAD], (n, HEAD), &Device::Cpu)?;
-        let halves = |x: &Tensor| anyhow::Ok([x.narrow(D::Minus1, 0, HEAD / 2)?, x.narrow(D::Minus1, HEAD / 2, HEAD / 2)?]);
+        let table =
+            Tensor::from_slice(&rotations(self.config.rope_theta)[..n * HEAD], (n, HEAD), &Device::Cpu)?;
+        let halves = |x: &Tensor| {
+            anyhow::Ok([x.narrow(D::Minus1, 0, HEAD / 2)?, x.narrow(D::Minus1, HEAD / 2, HEAD / 2)?])
+        };
         let [cos, sin] = halves(&table)?;
         let rotate = |x: Tensor| {
             let [x, y] = halves(&x)?;
@@ -106,7 +109,8 @@ fn log_softmax(x: &Tensor) -> Result<Tensor> {
 /// The surprises and the cross-entropy of each token of one window; other fields are left at zero.
 pub fn evidence(models: &[Model; 2], ids: &[u32]) -> Result<Vec<Evidence>> {
     let inputs = [&[0], &ids[..ids.len() - 1]].concat();
-    let logs = |model: &Model| log_softmax(&model.forward(&inputs)?.normed.matmul(&model.tensors[EMBEDDING].t()?)?);
+    let logs =
+        |model: &Model| log_softmax(&model.forward(&inputs)?.normed.matmul(&model.tensors[EMBEDDING].t()?)?);
     let (p, q) = (logs(&models[0])?, logs(&models[1])?);
     let targets = Tensor::new(ids, &Device::Cpu)?.unsqueeze(1)?;
     let surprise = |logs: &Tensor| logs.gather(&targets, 1)?.neg()?.flatten_all()?.to_vec1::<f32>();

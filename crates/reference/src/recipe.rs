@@ -28,13 +28,19 @@ pub fn write(hub: &Path, folder: &Path, texts: &[String]) -> Result<()> {
     pair.config = serde_json::from_slice(&read(&hub_file(hub, &pair.observer, "config.json"))?)?;
     let tokenizer_json = read(&hub_file(hub, &pair.observer, "tokenizer.json"))?;
     let tokenizer = Tokenizer::new(&tokenizer_json)?;
-    let window = |text: &String| Ok([0].into_iter().chain(tokenizer.encode(text)?.ids).take(N_TOKENS).collect());
+    let window =
+        |text: &String| Ok([0].into_iter().chain(tokenizer.encode(text)?.ids).take(N_TOKENS).collect());
     let windows: Vec<Vec<u32>> = texts.iter().map(window).collect::<Result<_>>()?;
 
     let file = |role| read(&hub_file(hub, pair.origin(role), "model.safetensors"));
     let files = [file(Role::Observer)?, file(Role::Performer)?];
     let models = [Model::new(pair.config, &files[0])?, Model::new(pair.config, &files[1])?];
-    let recipe = Recipe { models: [ModelRecipe { logit_gain: OBSERVER_GAIN, ..measure(&models[0], &files[0], &windows)? }, measure(&models[1], &files[1], &windows)?] };
+    let recipe = Recipe {
+        models: [
+            ModelRecipe { logit_gain: OBSERVER_GAIN, ..measure(&models[0], &files[0], &windows)? },
+            measure(&models[1], &files[1], &windows)?,
+        ],
+    };
 
     let part = |id: PartId| {
         let span = recipe.span(id);
@@ -45,12 +51,18 @@ pub fn write(hub: &Path, folder: &Path, texts: &[String]) -> Result<()> {
             }
         };
         let bytes = recipe.make(id, source).context("a tensor has changed")?;
-        Ok(Part { name: id.file_name(), size: bytes.len() as u32, source_size: source.len() as u32, hash: hash(&bytes) })
+        Ok(Part {
+            name: id.file_name(),
+            size: bytes.len() as u32,
+            source_size: source.len() as u32,
+            hash: hash(&bytes),
+        })
     };
     pair.parts = pair.config.parts().into_iter().map(part).collect::<Result<_>>()?;
     let ids = tokenizer.encode(KNOWN_SENTENCE)?.ids;
     let known = evidence(&models, &ids)?;
-    let (observer_surprise, cross_entropy) = known.iter().map(|e| (e.observer_surprise, e.cross_entropy)).unzip();
+    let (observer_surprise, cross_entropy) =
+        known.iter().map(|e| (e.observer_surprise, e.cross_entropy)).unzip();
     pair.known_answer = KnownAnswer { ids, observer_surprise, cross_entropy };
     let recipe = encode(&recipe);
     pair.recipe = hash(&recipe);
@@ -73,7 +85,8 @@ fn measure(model: &Model, file: &[u8], windows: &[Vec<u32>]) -> Result<ModelReci
             let weights: Vec<&Tensor> = MATRICES[m].iter().map(|&i| &model.tensors[&names[i]]).collect();
             statistics(traces.iter().map(|trace| &trace.layers[index].inputs[m]), &Tensor::cat(&weights, 0)?)
         };
-        let tensors: Vec<_> = names.iter().map(|name| Ok(place(stored.tensor(name)?.data()))).collect::<Result<_>>()?;
+        let tensors: Vec<_> =
+            names.iter().map(|name| Ok(place(stored.tensor(name)?.data()))).collect::<Result<_>>()?;
         Ok(LayerRecipe {
             tensors: std::array::from_fn(|i| tensors[i].clone()),
             statistics: [of_matrix(0)?, of_matrix(1)?, of_matrix(2)?, of_matrix(3)?],
@@ -89,7 +102,10 @@ fn measure(model: &Model, file: &[u8], windows: &[Vec<u32>]) -> Result<ModelReci
         layers: (0..traces[0].layers.len()).map(layer).collect::<Result<_>>()?,
         norm: place(stored.tensor(FINAL_NORM)?.data()),
         slices: stored.tensor(EMBEDDING)?.data().chunks(2 * SLICE * embedding.dim(1)?).map(place).collect(),
-        statistics: statistics(traces.iter().map(|trace| &trace.normed), &occurring.broadcast_sub(&mean_embedding)?)?,
+        statistics: statistics(
+            traces.iter().map(|trace| &trace.normed),
+            &occurring.broadcast_sub(&mean_embedding)?,
+        )?,
         mean_embedding: mean_embedding.to_vec1()?,
         first_hidden: first_row(&traces[0].hidden)?,
         logit_gain: 1.0,
@@ -101,7 +117,8 @@ fn statistics<'a>(inputs: impl Iterator<Item = &'a Tensor>, weights: &Tensor) ->
     let rows: Vec<Tensor> = inputs.map(|x| x.narrow(0, 1, x.dim(0)? - 1)).collect::<Result<_, _>>()?;
     let x = Tensor::cat(&rows, 0)?;
     // A channel that is quiet in the sample may fire on another text, so none counts as silent.
-    let floored = |squares: Tensor| squares.broadcast_add(&(squares.log()?.maximum(-40.0)?.mean_all()?.exp()? * 0.05)?);
+    let floored =
+        |squares: Tensor| squares.broadcast_add(&(squares.log()?.maximum(-40.0)?.mean_all()?.exp()? * 0.05)?);
     let ratio = (floored(x.var(0)?)? / floored(weights.sqr()?.mean(0)?)?)?;
     Ok(Statistics::new(&x.mean(0)?.to_vec1()?, &ratio.powf(0.25)?.to_vec1()?))
 }

@@ -1,6 +1,5 @@
 //! Scores human texts at many lengths: cut for the short ones, and joined for the long ones.
 
-use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use anyhow::{Result, ensure};
@@ -18,8 +17,8 @@ const CUT_LENGTHS: [usize; 5] = [56, 88, 136, 200, 300];
 const JOINED_LENGTHS: [usize; 5] = [600, 1500, 4000, 16_000, 64_000];
 /// How far a cut may lie from its length, as a factor.
 const SLACK: f64 = 1.25;
-/// Joined texts of each genre and length.
-const N_JOINED: usize = 200;
+/// The texts are joined again, in other orders, until a length has this many.
+const MIN_JOINED: usize = 200;
 
 pub struct Human {
     pub text: String,
@@ -34,12 +33,21 @@ fn cut(document: &Document, length: usize) -> Option<usize> {
 }
 
 /// Passes over texts on which a check would abstain.
-pub async fn calibrate(reader: &mut impl Reader, head: Head, name: String, humans: &[Human], on_progress: &dyn Fn(ScoreProgress)) -> Result<Calibration> {
+pub async fn calibrate(
+    reader: &mut impl Reader,
+    head: Head,
+    name: String,
+    humans: &[Human],
+    on_progress: &dyn Fn(ScoreProgress),
+) -> Result<Calibration> {
     let mut texts: Vec<(&str, Document)> = Vec::new();
     let mut seen = std::collections::HashSet::new();
     for human in humans {
         let document = reader.tokenizer().document(&human.text)?;
-        if document.prepared.abstain.is_none() && document.prepared.n_words >= MIN_WORDS && seen.insert(document.prepared.text.clone()) {
+        if document.prepared.abstain.is_none()
+            && document.prepared.n_words >= MIN_WORDS
+            && seen.insert(document.prepared.text.clone())
+        {
             texts.push((&human.genre, document));
         }
     }
@@ -54,19 +62,27 @@ pub async fn calibrate(reader: &mut impl Reader, head: Head, name: String, human
 
     // The models read from left to right, so a cut's values are the first of its text's.
     let windows: Vec<&[u32]> = texts.iter().flat_map(|(_, document)| document.window_ids()).collect();
-    let cuts_of = |document: &Document| lengths.iter().filter_map(|&length| cut(document, length)).collect::<Vec<_>>();
+    let cuts_of =
+        |document: &Document| lengths.iter().filter_map(|&length| cut(document, length)).collect::<Vec<_>>();
     let cuts: Vec<Vec<usize>> = (texts.iter())
-        .flat_map(|(_, document)| (0..document.windows.len()).map(|i| if i == 0 { cuts_of(document) } else { Vec::new() }))
+        .flat_map(|(_, document)| {
+            (0..document.windows.len()).map(|i| if i == 0 { cuts_of(document) } else { Vec::new() })
+        })
         .collect();
-    let needs_pair = |index: usize, first: &[Logits]| cuts[index].iter().chain([&first.len()]).any(|&end| head.is_undecided(&first[..end]));
+    let needs_pair = |index: usize, first: &[Logits]| {
+        cuts[index].iter().chain([&first.len()]).any(|&end| head.is_undecided(&first[..end]))
+    };
     let mut progress = ScoreProgress { done: 0, total: windows.iter().map(|ids| ids.len() as u32).sum() };
     let mut count = |_: &[Option<Rc<Reading>>], index: usize, is_final: bool| {
         progress.done += if is_final { windows[index].len() as u32 } else { 0 };
         on_progress(progress);
     };
-    let readings = Cascade::new(head.clone(), reader.pair())?.read(reader, &windows, Need::Where(&needs_pair), &mut count).await?;
+    let readings = Cascade::new(head.clone(), reader.pair())?
+        .read(reader, &windows, Need::Where(&needs_pair), &mut count)
+        .await?;
 
-    let mut observed: Vec<Observed> = lengths.iter().map(|&n_tokens| Observed { n_tokens, scores: Vec::new() }).collect();
+    let mut observed: Vec<Observed> =
+        lengths.iter().map(|&n_tokens| Observed { n_tokens, scores: Vec::new() }).collect();
     let mut wholes: Vec<(&str, Vec<Piece>)> = Vec::new();
     let mut rest = &readings[..];
     for (genre, document) in &texts {
@@ -75,9 +91,15 @@ pub async fn calibrate(reader: &mut impl Reader, head: Head, name: String, human
         for observed in &mut observed {
             let Some(end) = cut(document, observed.n_tokens) else { continue };
             let logits = head.conclude(&first[..end], evidence.as_deref());
-            observed.scores.extend(search(&document.sentences(&logits)).map(|finding| (*genre, finding.score)));
+            observed
+                .scores
+                .extend(search(&document.sentences(&logits)).map(|finding| (*genre, finding.score)));
         }
-        wholes.push((genre, document.sentences(&readings.iter().flat_map(|reading| &reading.logits).copied().collect::<Vec<_>>())));
+        wholes.push((
+            genre,
+            document
+                .sentences(&readings.iter().flat_map(|reading| &reading.logits).copied().collect::<Vec<_>>()),
+        ));
     }
     let n_texts = observed.iter().map(|observed| observed.scores.len()).min().unwrap_or_default();
     observed.extend(JOINED_LENGTHS.map(|length| joined(&wholes, length)));
@@ -87,33 +109,28 @@ pub async fn calibrate(reader: &mut impl Reader, head: Head, name: String, human
     Ok(Calibration { name, texts: texts.len(), table, head })
 }
 
-/// Seeded joins of whole texts. Small genres are joined with one another.
+/// Seeded joins of whole texts of one genre. A round uses each text once, so a genre stands alone only
+/// if it has enough text for that; what is left over of the genres is joined too.
 fn joined<'a>(wholes: &[(&'a str, Vec<Piece>)], n_tokens: usize) -> Observed<'a> {
-    let mut sizes: BTreeMap<&str, usize> = BTreeMap::new();
-    wholes.iter().for_each(|(genre, _)| *sizes.entry(genre).or_default() += 1);
-    let mut genres: BTreeMap<&str, Vec<&[Piece]>> = BTreeMap::new();
-    for (genre, sentences) in wholes {
-        genres.entry(if sizes[genre] >= MIN_GENRE { genre } else { "" }).or_default().push(sentences);
-    }
     let mut rng = fastrand::Rng::with_seed(n_tokens as u64);
-    let mut scores = Vec::new();
-    for (genre, texts) in genres {
-        // Each text is used once before any is used again, so that none is passed over by chance.
-        let mut deck: Vec<&[Piece]> = Vec::new();
-        for _ in 0..N_JOINED {
-            let (mut sentences, mut n_joined) = (Vec::new(), 0);
-            while n_joined < n_tokens {
-                if deck.is_empty() {
-                    deck.clone_from(&texts);
-                    rng.shuffle(&mut deck);
-                }
-                for &sentence in deck.pop().unwrap_or_default() {
-                    sentences.extend((n_joined < n_tokens).then_some(sentence));
-                    n_joined += sentence.n_tokens;
-                }
+    let mut order: Vec<&(&str, Vec<Piece>)> = wholes.iter().collect();
+    let (mut scores, mut sentences, mut n_joined) = (Vec::new(), Vec::new(), 0);
+    let mut n_rounds = 0;
+    while scores.len() < MIN_JOINED {
+        n_rounds += 1;
+        rng.shuffle(&mut order);
+        order.sort_by_key(|(genre, _)| *genre);
+        for (genre, text) in &order {
+            sentences.extend_from_slice(text);
+            n_joined += Piece::total(text).n_tokens;
+            if n_joined as f64 * SLACK >= n_tokens as f64 {
+                scores.extend(search(&sentences).map(|finding| (*genre, finding.score)));
+                (sentences, n_joined) = (Vec::new(), 0);
             }
-            scores.extend(search(&sentences).map(|finding| (genre, finding.score)));
         }
+    }
+    if n_rounds > 1 {
+        scores.iter_mut().for_each(|(genre, _)| *genre = "");
     }
     Observed { n_tokens, scores }
 }

@@ -25,7 +25,8 @@ use twinlens_native::write_whole;
 pub struct Folder(PathBuf);
 
 fn storage_error(path: &Path, cause: &std::io::Error) -> Error {
-    ErrorCode::Storage.error(format!("cannot use {} ({cause}); make room, or set TWINLENS_CACHE", path.display()))
+    ErrorCode::Storage
+        .error(format!("cannot use {} ({cause}); make room, or set TWINLENS_CACHE", path.display()))
 }
 
 impl Folder {
@@ -64,15 +65,24 @@ impl Folder {
     }
 
     /// Reads and keeps the windows that are not yet kept.
-    pub async fn fill(&self, reader: &mut impl Reader, windows: &[&[u32]], depth: Depth, on_progress: &dyn Fn(ScoreProgress)) -> Result<()> {
-        let missing: Vec<&[u32]> = windows.iter().copied().filter(|ids| !self.path(ids, depth).exists()).collect();
+    pub async fn fill(
+        &self,
+        reader: &mut impl Reader,
+        windows: &[&[u32]],
+        depth: Depth,
+        on_progress: &dyn Fn(ScoreProgress),
+    ) -> Result<()> {
+        let missing: Vec<&[u32]> =
+            windows.iter().copied().filter(|ids| !self.path(ids, depth).exists()).collect();
         let mut progress = ScoreProgress { done: 0, total: missing.iter().map(|ids| ids.len() as u32).sum() };
         let width = reader.pair().config.hidden_size;
         let mut next = missing.iter();
         let mut keep = |window: Window| {
             let ids = next.next().expect("a window was asked for");
             let bytes = match depth {
-                Depth::First => bytemuck::cast_slice(&Vec::<f16>::from_f32_slice(&inputs(&window.states, width))).into(),
+                Depth::First => {
+                    bytemuck::cast_slice(&Vec::<f16>::from_f32_slice(&inputs(&window.states, width))).into()
+                }
                 Depth::Pair => encode(&window.evidence),
             };
             let path = self.path(ids, depth);
@@ -106,7 +116,12 @@ impl<R: Reader> Reader for Kept<R> {
         self.reader.running_on()
     }
 
-    async fn read(&mut self, windows: &[&[u32]], pass: Pass<'_>, sink: &mut dyn FnMut(Window) -> Result<()>) -> Result<()> {
+    async fn read(
+        &mut self,
+        windows: &[&[u32]],
+        pass: Pass<'_>,
+        sink: &mut dyn FnMut(Window) -> Result<()>,
+    ) -> Result<()> {
         let Some(folder) = &self.folder else { return self.reader.read(windows, pass, sink).await };
         let (with_states, with_evidence) = (!pass.taps.is_empty(), pass.depth == Depth::Pair);
         for (depth, is_wanted) in [(Depth::First, with_states), (Depth::Pair, with_evidence)] {

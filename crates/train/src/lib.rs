@@ -28,21 +28,28 @@ pub async fn train(
     on_progress: &dyn Fn(ScoreProgress),
 ) -> Result<Head> {
     let samples = sample::choose(rows, reader.tokenizer())?;
-    let [n_human, n_chat, n_disguised, n_base] =
-        [Kind::Human, Kind::Chat, Kind::Disguised, Kind::Base].map(|kind| samples.iter().filter(|sample| sample.kind == kind).count());
+    let [n_human, n_chat, n_disguised, n_base] = [Kind::Human, Kind::Chat, Kind::Disguised, Kind::Base]
+        .map(|kind| samples.iter().filter(|sample| sample.kind == kind).count());
     ensure!(
         n_human.min(n_chat) >= MIN_SAMPLES,
         "a fit needs {MIN_SAMPLES} human and {MIN_SAMPLES} machine texts of English prose with \"may_train\": true; there are {n_human} and {n_chat}"
     );
     let windows: Vec<&[u32]> = samples.iter().map(|sample| &sample.ids[..]).collect();
     let n_tokens: usize = windows.iter().map(|ids| ids.len()).sum();
-    tell(&format!("{n_tokens} tokens of {n_human} human, {n_chat} chat, {n_disguised} disguised and {n_base} base texts"));
+    tell(&format!(
+        "{n_tokens} tokens of {n_human} human, {n_chat} chat, {n_disguised} disguised and {n_base} base texts"
+    ));
     folder.fill(reader, &windows, Depth::First, on_progress).await?;
     let few = refinement::choose(&samples);
-    folder.fill(reader, &few.iter().map(refinement::opening).collect::<Vec<_>>(), Depth::Pair, on_progress).await?;
+    folder
+        .fill(reader, &few.iter().map(refinement::opening).collect::<Vec<_>>(), Depth::Pair, on_progress)
+        .await?;
 
     tell("fitting");
     let network = network::fit(&samples, folder, n_steps)?;
-    let refinements = refinement::fit(&few, folder, &FirstStage::new(&network))?;
+    let refinements = [
+        refinement::for_chat_models(),
+        refinement::for_base_generators(&few, folder, &FirstStage::new(&network))?,
+    ];
     Ok(Head { pair: reader.pair().name.clone(), network: Some(network), refinements })
 }

@@ -1,10 +1,10 @@
-//! Fits the second stage: a logistic regression on the pair's statistics for each kind of generator,
-//! and how its logit joins the first stage's.
+//! Fits the second stage: a logistic regression on the pair's statistics for base generators, and how
+//! its logit joins the first stage's.
 
 use anyhow::Result;
 use half::slice::HalfFloatSliceExt;
 use ndarray::{Array1, Array2, Axis};
-use twinlens_core::verdict::{BASE, CHAT, Piece, knob};
+use twinlens_core::verdict::{BASE, Piece};
 use twinlens_engine::detector::head::{FirstStage, N_STATISTICS, Refinement, statistics};
 use twinlens_eval::Kind;
 
@@ -12,15 +12,14 @@ use crate::features::Folder;
 use crate::sample::{Sample, weights};
 
 /// So few weights need few texts, and the whole pair is dear: this many of each kind, cut to this length.
-const COUNTS: [(Kind, usize); 3] = [(Kind::Human, 800), (Kind::Chat, 500), (Kind::Base, 450)];
+const COUNTS: [(Kind, usize); 2] = [(Kind::Human, 800), (Kind::Base, 450)];
 const N_TOKENS: usize = 160;
 const RIDGE: f32 = 1e-3;
-/// Each head's kind of text, and how much the statistics' logit counts beside the first stage's.
-const HEADS: [(usize, Kind, f32); 2] = [(CHAT, Kind::Chat, 2.0), (BASE, Kind::Base, 1.0)];
 
 /// The samples whose evidence is needed.
 pub fn choose<'a>(samples: &[Sample<'a>]) -> Vec<Sample<'a>> {
-    let of_kind = |(kind, count)| samples.iter().filter(move |sample| sample.kind == kind).take(count).cloned();
+    let of_kind =
+        |(kind, count)| samples.iter().filter(move |sample| sample.kind == kind).take(count).cloned();
     COUNTS.into_iter().flat_map(of_kind).collect()
 }
 
@@ -28,37 +27,46 @@ pub fn opening<'a>(sample: &'a Sample) -> &'a [u32] {
     &sample.ids[..sample.ids.len().min(N_TOKENS)]
 }
 
-pub fn fit(samples: &[Sample], folder: &Folder, first_stage: &FirstStage) -> Result<[Refinement; 2]> {
-    let [chat, base] = HEADS.map(|(head, kind, trust)| -> Result<Refinement> {
-        let trust = knob(["TC", "TB"][head], trust.into()) as f32;
-        let samples: Vec<Sample> = samples.iter().filter(|sample| [Kind::Human, kind].contains(&sample.kind)).cloned().collect();
-        if !samples.iter().any(|sample| sample.kind == kind) {
-            return Ok(Refinement { keep: 1.0, weights: [0.0; N_STATISTICS], bias: 0.0 });
-        }
-        let (mut x, mut first) = (Array2::zeros((samples.len(), N_STATISTICS)), Array1::zeros(samples.len()));
-        for ((sample, mut x), first) in samples.iter().zip(x.rows_mut()).zip(&mut first) {
-            let n_tokens = opening(sample).len();
-            for token in folder.evidence(opening(sample))? {
-                x.scaled_add(1.0 / n_tokens as f32, &ndarray::aview1(&statistics(&token)));
-            }
-            let logits = first_stage.logits(&folder.inputs(&sample.ids)?.to_f32_vec());
-            *first = Piece::of(&logits[..n_tokens]).sums[head] as f32 / n_tokens as f32;
-        }
-        let is_machine: Array1<f32> = samples.iter().map(|sample| f32::from(sample.kind == kind)).collect();
-        let shares: Array1<f32> = weights(&samples, &[(Kind::Human, 0.5), (kind, 0.5)]).into_iter().map(|weight| weight as f32).collect();
-        let (weights, bias) = logistic_regression(&x, &is_machine, &shares);
+/// Chosen on the calibration split. A regression on all statistics fitted the training sources better,
+/// and others worse. The drop is bounded since recent models' fiction surprises a small pair as much
+/// as people's does.
+pub fn for_chat_models() -> Refinement {
+    Refinement::by_binoculars(0.72, 14.0, -3.85, Some(2.0))
+}
 
-        // The statistics move a logit only by what the first stage did not predict of them. So windows
-        // with and without them lie on one scale.
-        let second = x.dot(&weights) + bias;
-        let (first_mean, second_mean) = (shares.dot(&first), shares.dot(&second));
-        let centred = first - first_mean;
-        let slope = (&shares * &centred).dot(&second) / (&shares * &centred).dot(&centred).max(1e-6);
-        let keep = 1.0 / (1.0 + trust * slope.max(0.0));
-        let bias = keep * trust * (bias - (second_mean - slope * first_mean));
-        Ok(Refinement { keep, weights: std::array::from_fn(|i| keep * trust * weights[i]), bias })
-    });
-    Ok([chat?, base?])
+pub fn for_base_generators(
+    samples: &[Sample],
+    folder: &Folder,
+    first_stage: &FirstStage,
+) -> Result<Refinement> {
+    if !samples.iter().any(|sample| sample.kind == Kind::Base) {
+        return Ok(Refinement::by_binoculars(1.0, 0.0, 0.0, None));
+    }
+    let (mut x, mut first) = (Array2::zeros((samples.len(), N_STATISTICS)), Array1::zeros(samples.len()));
+    for ((sample, mut x), first) in samples.iter().zip(x.rows_mut()).zip(&mut first) {
+        let n_tokens = opening(sample).len();
+        for token in folder.evidence(opening(sample))? {
+            x.scaled_add(1.0 / n_tokens as f32, &ndarray::aview1(&statistics(&token)));
+        }
+        let logits = first_stage.logits(&folder.inputs(&sample.ids)?.to_f32_vec());
+        *first = Piece::of(&logits[..n_tokens]).mean(BASE) as f32;
+    }
+    let is_machine: Array1<f32> = samples.iter().map(|sample| f32::from(sample.kind == Kind::Base)).collect();
+    let shares: Array1<f32> = weights(samples, &[(Kind::Human, 0.5), (Kind::Base, 0.5)])
+        .into_iter()
+        .map(|weight| weight as f32)
+        .collect();
+    let (weights, bias) = logistic_regression(&x, &is_machine, &shares);
+
+    // The statistics move a logit only by what the first stage did not predict of them. So windows
+    // with and without them lie on one scale.
+    let second = x.dot(&weights) + bias;
+    let (first_mean, second_mean) = (shares.dot(&first), shares.dot(&second));
+    let centred = first - first_mean;
+    let slope = (&shares * &centred).dot(&second) / (&shares * &centred).dot(&centred).max(1e-6);
+    let keep = 1.0 / (1.0 + slope.max(0.0));
+    let bias = keep * (bias - (second_mean - slope * first_mean));
+    Ok(Refinement { keep, weights: std::array::from_fn(|i| keep * weights[i]), bias, max_drop: None })
 }
 
 /// By gradient descent with momentum, on standardised columns. `shares` sum to 1.
@@ -90,6 +98,8 @@ mod tests {
         let x = Array2::from_shape_simple_fn((2000, 2), || 10.0 + 4.0 * rng.f32());
         let y = x.rows().into_iter().map(|x| 1.0 / (1.0 + (-(x[0] - 0.5 * x[1] - 6.0)).exp())).collect();
         let (weights, bias) = logistic_regression(&x, &y, &Array1::from_elem(2000, 1.0 / 2000.0));
-        assert!((weights[0] - 1.0).abs() < 0.02 && (weights[1] + 0.5).abs() < 0.02 && (bias + 6.0).abs() < 0.2);
+        assert!(
+            (weights[0] - 1.0).abs() < 0.02 && (weights[1] + 0.5).abs() < 0.02 && (bias + 6.0).abs() < 0.2
+        );
     }
 }

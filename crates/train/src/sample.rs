@@ -30,7 +30,8 @@ fn seed_of(text: &str) -> u64 {
 
 /// Revised human text is left out: a head that learns it comes to flag careful human writers.
 pub fn choose<'a>(rows: &'a [Row], tokenizer: &Tokenizer) -> Result<Vec<Sample<'a>>> {
-    let usable = |row: &&Row| row.may_train == Some(true) && !matches!(row.kind(), Kind::Revised | Kind::Mixed);
+    let usable =
+        |row: &&Row| row.may_train == Some(true) && !matches!(row.kind(), Kind::Revised | Kind::Mixed);
     let mut rows: Vec<&Row> = rows.iter().filter(usable).collect();
     rows.sort_by_cached_key(|row| seed_of(&row.text));
     let mut counts = HashMap::new();

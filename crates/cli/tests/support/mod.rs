@@ -14,7 +14,8 @@ pub fn root() -> PathBuf {
 }
 
 pub fn from_xtask(variable: &str) -> String {
-    std::env::var(variable).unwrap_or_else(|_| panic!("{variable} is not set; run the tests with `cargo xtask test`"))
+    std::env::var(variable)
+        .unwrap_or_else(|_| panic!("{variable} is not set; run the tests with `cargo xtask test`"))
 }
 
 pub fn bundle() -> String {
@@ -36,7 +37,8 @@ pub fn outside(name: &str) -> Option<PathBuf> {
     let path = root().join("../shared").join(name);
     if !path.exists() {
         // Past the harness, which would hide it.
-        writeln!(std::io::stderr(), "note: there is no ../shared/{name}, so its texts are not tested").unwrap();
+        writeln!(std::io::stderr(), "note: there is no ../shared/{name}, so its texts are not tested")
+            .unwrap();
     }
     path.exists().then_some(path)
 }
@@ -116,6 +118,8 @@ impl Sandbox {
     /// The reports of `check` on the CPU.
     pub fn check(&self, options: &str, texts: &[&str]) -> Vec<Value> {
         self.write_lines("texts.jsonl", texts.iter().map(|text| serde_json::json!({ "text": text })));
-        self.run(format!("check texts.jsonl --json --device cpu --models BUNDLE {options}").trim()).ok().json()
+        self.run(format!("check texts.jsonl --json --device cpu --models BUNDLE {options}").trim())
+            .ok()
+            .json()
     }
 }

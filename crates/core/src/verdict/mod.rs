@@ -13,11 +13,6 @@ pub use self::table::{MIN_GENRE, Observed, Table};
 use crate::document::Document;
 use crate::report::{EngineInfo, Reason, Report, Span, Verdict};
 
-pub fn knob(name: &str, default: f64) -> f64 {
-    static KNOBS: std::sync::LazyLock<Vec<(String, f64)>> = std::sync::LazyLock::new(|| std::env::var("KNOBS").unwrap_or_default().split(',').filter_map(|k| k.split_once('=')).map(|(k, v)| (k.into(), v.parse().unwrap())).collect());
-    KNOBS.iter().find(|k| k.0 == name).map_or(default, |k| k.1)
-}
-
 /// A text with fewer words of prose gets no verdict.
 pub const MIN_WORDS: usize = 40;
 /// A flagged text with less than this share in machine passages is mixed.
@@ -28,7 +23,13 @@ const ORDINARY: f64 = 0.05;
 const UNLIKE_MACHINES: f64 = -1.0;
 
 /// The report on a text's first tokens, whose logits these are. Without a table it abstains.
-pub fn judge(document: &Document, logits: &[Logits], table: Option<&Table>, fpr: f64, engine: EngineInfo) -> Report {
+pub fn judge(
+    document: &Document,
+    logits: &[Logits],
+    table: Option<&Table>,
+    fpr: f64,
+    engine: EngineInfo,
+) -> Report {
     let prepared = &document.prepared;
     let too_short = (prepared.n_words < MIN_WORDS).then_some(Reason::TooShort);
     let mut report = Report {
@@ -61,7 +62,7 @@ pub fn judge(document: &Document, logits: &[Logits], table: Option<&Table>, fpr:
     let p_value = table.p_value(finding.score, n_tokens);
     report.p_value = Some(p_value);
     let unflagged = |piece: Piece, p_value: f64| {
-        let is_human = p_value > ORDINARY && piece.mean(piece.leading_head()) < knob("UM", UNLIKE_MACHINES);
+        let is_human = p_value > ORDINARY && piece.mean(CHAT).max(piece.mean(BASE)) < UNLIKE_MACHINES;
         if is_human { Verdict::Human } else { Verdict::Inconclusive }
     };
     if p_value > fpr {
@@ -71,7 +72,8 @@ pub fn judge(document: &Document, logits: &[Logits], table: Option<&Table>, fpr:
         return report;
     }
 
-    let mut is_machine = passages::machine_sentences(&sentences, Piece::total(&sentences[finding.run.clone()]).leading_head());
+    let mut is_machine =
+        passages::machine_sentences(&sentences, Piece::total(&sentences[finding.run.clone()]).leading_head());
     if !is_machine[finding.run.clone()].contains(&true) {
         is_machine[finding.run.clone()].fill(true);
     }
@@ -80,12 +82,17 @@ pub fn judge(document: &Document, logits: &[Logits], table: Option<&Table>, fpr:
         let piece = Piece::total(&sentences[run.clone()]);
         let p_value = table.p_value(piece.score_within(n_tokens), n_tokens);
         let was_found = run.start < finding.run.end && finding.run.start < run.end;
-        let verdict = if is_machine && (was_found || p_value <= fpr.max(ORDINARY)) { Verdict::Machine } else { unflagged(piece, p_value) };
+        let verdict = if is_machine && (was_found || p_value <= fpr.max(ORDINARY)) {
+            Verdict::Machine
+        } else {
+            unflagged(piece, p_value)
+        };
         std::iter::repeat_n(verdict, run.len())
     };
     let verdicts: Vec<Verdict> = passages::runs(&is_machine).into_iter().flat_map(verdict_of).collect();
     let machine = sentences.iter().zip(&verdicts).filter(|(_, verdict)| **verdict == Verdict::Machine);
-    report.machine_share = machine.map(|(sentence, _)| sentence.n_tokens).sum::<usize>() as f64 / n_tokens as f64;
+    report.machine_share =
+        machine.map(|(sentence, _)| sentence.n_tokens).sum::<usize>() as f64 / n_tokens as f64;
     report.verdict = if report.machine_share >= MACHINE_SHARE { Verdict::Machine } else { Verdict::Mixed };
     report.spans = spans(document, &sentences, &verdicts);
     report

@@ -12,11 +12,12 @@ pub const HUMAN_MEAN: f64 = -7.0;
 /// The length at which the noise in a human stretch's mean equals the spread between authors.
 const NOISY_TOKENS: f64 = 80.0;
 /// The shortest and longest stretches that are tried beside the whole text.
-pub const RUN_TOKENS: Range<usize> = 48..768;
-/// What a stretch loses for each factor of e by which the text is longer: there are more to choose from.
-const RUN_PENALTY: f64 = 0.7;
-/// Taken off the base generators' score, so that most false positives are spent on chat models.
-const BASE_HANDICAP: f64 = 0.0;
+const RUN_TOKENS: Range<usize> = 48..768;
+/// What a stretch loses for having been chosen, and again for each factor of e by which the text is longer.
+const RUN_PENALTY: (f64, f64) = (2.5, 1.2);
+/// Puts the base generators' score on the chat models' scale. The two agree near the default
+/// threshold; below it, an ordinary base score soon falls out of account.
+const BASE_SCALE: (f64, f64) = (0.7, 3.0);
 
 /// Some tokens in a row, such as a sentence.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -29,13 +30,19 @@ impl Add for Piece {
     type Output = Self;
 
     fn add(self, other: Self) -> Self {
-        Self { n_tokens: self.n_tokens + other.n_tokens, sums: [CHAT, BASE].map(|head| self.sums[head] + other.sums[head]) }
+        Self {
+            n_tokens: self.n_tokens + other.n_tokens,
+            sums: [CHAT, BASE].map(|head| self.sums[head] + other.sums[head]),
+        }
     }
 }
 
 impl Piece {
     pub fn of(logits: &[Logits]) -> Self {
-        Self { n_tokens: logits.len(), sums: [CHAT, BASE].map(|head| logits.iter().map(|token| f64::from(token[head])).sum()) }
+        Self {
+            n_tokens: logits.len(),
+            sums: [CHAT, BASE].map(|head| logits.iter().map(|token| f64::from(token[head])).sum()),
+        }
     }
 
     pub fn total(pieces: &[Self]) -> Self {
@@ -43,24 +50,36 @@ impl Piece {
     }
 
     pub fn mean(self, head: usize) -> f64 {
-        self.sums[head] / self.n_tokens.max(1) as f64 - if head == BASE { crate::verdict::knob("BH", BASE_HANDICAP) } else { 0.0 }
+        self.sums[head] / self.n_tokens.max(1) as f64
     }
 
-    /// The head with the higher mean.
-    pub fn leading_head(self) -> usize {
-        if self.mean(BASE) > self.mean(CHAT) { BASE } else { CHAT }
-    }
-
-    /// The leading mean, scaled so that human stretches of every length spread alike. It levels off,
-    /// since no amount of one author's text makes that author's style less likely.
-    pub fn score(self) -> f64 {
+    /// The mean, scaled so that human stretches of every length spread alike. It levels off, since no
+    /// amount of one author's text makes that author's style less likely.
+    pub fn steadied(self, head: usize) -> f64 {
         let n_tokens = self.n_tokens as f64;
-        HUMAN_MEAN + (self.mean(self.leading_head()) - HUMAN_MEAN) * (n_tokens / (n_tokens + crate::verdict::knob("NT", NOISY_TOKENS))).sqrt()
+        HUMAN_MEAN + (self.mean(head) - HUMAN_MEAN) * (n_tokens / (n_tokens + NOISY_TOKENS)).sqrt()
     }
 
-    /// The score as a stretch of a text with so many tokens.
+    fn scores(self) -> [f64; 2] {
+        [self.steadied(CHAT), BASE_SCALE.0 + BASE_SCALE.1 * self.steadied(BASE)]
+    }
+
+    /// The head with the higher score.
+    pub fn leading_head(self) -> usize {
+        if self.scores()[BASE] > self.scores()[CHAT] { BASE } else { CHAT }
+    }
+
+    pub fn score(self) -> f64 {
+        let [chat, base] = self.scores();
+        chat.max(base)
+    }
+
+    /// The score as a part of a text with so many tokens. Only chat models' passages are sought:
+    /// base generators are too hard to tell in a part of a text.
     pub fn score_within(self, n_text_tokens: usize) -> f64 {
-        self.score() - crate::verdict::knob("RP", RUN_PENALTY) * (n_text_tokens as f64 / self.n_tokens as f64).ln()
+        self.steadied(CHAT)
+            - RUN_PENALTY.0
+            - RUN_PENALTY.1 * (n_text_tokens as f64 / self.n_tokens as f64).ln()
     }
 }
 
@@ -83,7 +102,7 @@ pub fn search(pieces: &[Piece]) -> Option<Finding> {
             if run.n_tokens >= RUN_TOKENS.end {
                 break;
             }
-            if run.n_tokens >= RUN_TOKENS.start && run.score() > best.score {
+            if run.n_tokens >= RUN_TOKENS.start && run.steadied(CHAT) - RUN_PENALTY.0 > best.score {
                 let score = run.score_within(whole.n_tokens);
                 if score > best.score {
                     best = Finding { score, run: start..last + 1, whole };
@@ -102,10 +121,10 @@ mod tests {
     fn a_machine_stretch_is_found_wherever_it_lies() {
         let mut rng = fastrand::Rng::with_seed(1);
         for _ in 0..200 {
-            let (start, len, head) = (rng.usize(..40), rng.usize(4..12), rng.usize(..2));
+            let (start, len) = (rng.usize(..40), rng.usize(4..12));
             let piece = |i| {
                 let mut logits = [-10.0 + rng.f32(); 2];
-                logits[head] += if (start..start + len).contains(&i) { 30.0 } else { 0.0 };
+                logits[CHAT] += if (start..start + len).contains(&i) { 30.0 } else { 0.0 };
                 Piece::of(&vec![logits; rng.usize(15..30)])
             };
             let pieces: Vec<Piece> = (0..60).map(piece).collect();

@@ -10,8 +10,8 @@ use crate::{ErrorCode, Result};
 pub const MIN_GENRE: usize = 100;
 
 const RATES: [f64; 24] = [
-    0.0005, 0.001, 0.002, 0.003, 0.005, 0.0075, 0.01, 0.015, 0.02, 0.03, 0.05, 0.075, 0.1, 0.15, 0.2, 0.3, 0.4, 0.5, 0.6,
-    0.7, 0.8, 0.9, 0.95, 1.0,
+    0.0005, 0.001, 0.002, 0.003, 0.005, 0.0075, 0.01, 0.015, 0.02, 0.03, 0.05, 0.075, 0.1, 0.15, 0.2, 0.3,
+    0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 1.0,
 ];
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -40,7 +40,8 @@ impl Observed<'_> {
     fn genres(&self) -> Vec<Vec<f64>> {
         let mut by_name: BTreeMap<&str, Vec<f64>> = BTreeMap::new();
         self.scores.iter().for_each(|&(genre, score)| by_name.entry(genre).or_default().push(score));
-        let (mut genres, small): (Vec<_>, Vec<_>) = by_name.into_values().partition(|scores| scores.len() >= MIN_GENRE);
+        let (mut genres, small): (Vec<_>, Vec<_>) =
+            by_name.into_values().partition(|scores| scores.len() >= MIN_GENRE);
         genres.extend((!small.is_empty()).then(|| small.concat()));
         genres.iter_mut().for_each(|scores| scores.sort_by(|a, b| b.total_cmp(a)));
         genres
@@ -54,7 +55,8 @@ impl Observed<'_> {
         let threshold = |rate: &f64| {
             // A new text exceeds the kth highest of n with a chance of k / (n + 1).
             let overall = nth(&all, rate * (all.len() + 1) as f64 - 1.0);
-            let worst = genres.iter().map(|scores| nth(scores, rate * scores.len() as f64)).fold(overall, f64::max);
+            let worst =
+                genres.iter().map(|scores| nth(scores, rate * scores.len() as f64)).fold(overall, f64::max);
             (worst * 1000.0 + 1.0).floor() / 1000.0
         };
         rates.iter().map(threshold).collect()
@@ -66,7 +68,8 @@ impl Table {
     /// texts behind any length.
     pub fn new(observed: &[Observed], n_texts: usize) -> Self {
         let rates: Vec<f64> = RATES.into_iter().filter(|rate| rate * (n_texts + 1) as f64 >= 1.0).collect();
-        let band = |observed: &Observed| Band { tokens: observed.n_tokens, thresholds: observed.thresholds(&rates) };
+        let band =
+            |observed: &Observed| Band { tokens: observed.n_tokens, thresholds: observed.thresholds(&rates) };
         Self { bands: observed.iter().map(band).collect(), rates }
     }
 
@@ -76,14 +79,19 @@ impl Table {
             if let [.., before, band] = &mut self.bands[..=i]
                 && band.tokens >= n_tokens
             {
-                band.thresholds.iter_mut().zip(&before.thresholds).for_each(|(own, before)| *own = own.max(*before));
+                band.thresholds
+                    .iter_mut()
+                    .zip(&before.thresholds)
+                    .for_each(|(own, before)| *own = own.max(*before));
             }
         }
     }
 
     pub fn is_well_formed(&self) -> bool {
         let band_is_sound = |band: &Band| {
-            band.tokens > 0 && band.thresholds.len() == self.rates.len() && band.thresholds.is_sorted_by(|a, b| a >= b)
+            band.tokens > 0
+                && band.thresholds.len() == self.rates.len()
+                && band.thresholds.is_sorted_by(|a, b| a >= b)
         };
         self.rates.is_sorted_by(|a, b| 0.0 < *a && a < b)
             && self.rates.last() == Some(&1.0)
@@ -101,7 +109,9 @@ impl Table {
         if fpr >= smallest {
             return Ok(());
         }
-        let message = format!("the calibration has too few texts for an fpr of {fpr}; the smallest that it supports is {smallest}");
+        let message = format!(
+            "the calibration has too few texts for an fpr of {fpr}; the smallest that it supports is {smallest}"
+        );
         Err(ErrorCode::InvalidArgument.error(message))
     }
 
@@ -112,7 +122,8 @@ impl Table {
         let (shorter, longer) = (&self.bands[next.saturating_sub(1)], &self.bands[next]);
         let above = |n: usize| (n as f64 / shorter.tokens as f64).ln();
         let share = if next == 0 { 0.0 } else { (above(n_tokens) / above(longer.tokens)).min(1.0) };
-        let threshold = |i: usize| shorter.thresholds[i] + share * (longer.thresholds[i] - shorter.thresholds[i]);
+        let threshold =
+            |i: usize| shorter.thresholds[i] + share * (longer.thresholds[i] - shorter.thresholds[i]);
         match (0..self.rates.len()).find(|&i| score >= threshold(i)) {
             None => 1.0,
             Some(0) => self.rates[0],
@@ -131,7 +142,12 @@ mod tests {
     fn observed(rng: &mut fastrand::Rng, n_tokens: usize) -> Observed<'static> {
         let genres = [("news", 700, 0.0), ("essay", 300, 2.0), ("poem", 60, 1.0), ("law", 70, 3.0)];
         let scores = genres.into_iter().flat_map(|(genre, n, shift)| vec![(genre, shift); n]);
-        Observed { n_tokens, scores: scores.map(|(genre, shift)| (genre, shift + (rng.f64() * 200.0).round() / 40.0)).collect() }
+        Observed {
+            n_tokens,
+            scores: scores
+                .map(|(genre, shift)| (genre, shift + (rng.f64() * 200.0).round() / 40.0))
+                .collect(),
+        }
     }
 
     #[test]
@@ -141,9 +157,17 @@ mod tests {
         let table = Table::new(&observed, 1130);
         assert!(table.is_well_formed());
         for observed in &observed {
-            for (rate, scores) in [0.001, 0.01, 0.05, 0.5].into_iter().flat_map(|rate| observed.genres().into_iter().map(move |scores| (rate, scores))) {
-                let n_flagged = scores.iter().filter(|&&score| table.p_value(score, observed.n_tokens) <= rate).count();
-                assert!(n_flagged as f64 <= rate * scores.len() as f64, "{n_flagged} of {} at {rate}", scores.len());
+            for (rate, scores) in [0.001, 0.01, 0.05, 0.5]
+                .into_iter()
+                .flat_map(|rate| observed.genres().into_iter().map(move |scores| (rate, scores)))
+            {
+                let n_flagged =
+                    scores.iter().filter(|&&score| table.p_value(score, observed.n_tokens) <= rate).count();
+                assert!(
+                    n_flagged as f64 <= rate * scores.len() as f64,
+                    "{n_flagged} of {} at {rate}",
+                    scores.len()
+                );
             }
         }
     }
@@ -153,7 +177,8 @@ mod tests {
         let mut rng = fastrand::Rng::with_seed(2);
         let table = Table::new(&[64, 256].map(|n_tokens| observed(&mut rng, n_tokens)), 1130);
         for n_tokens in [1, 64, 100, 256, 1_000_000] {
-            let values: Vec<f64> = (-100..1000).map(|score| table.p_value(f64::from(score) / 100.0, n_tokens)).collect();
+            let values: Vec<f64> =
+                (-100..1000).map(|score| table.p_value(f64::from(score) / 100.0, n_tokens)).collect();
             assert!(values.is_sorted_by(|a, b| a >= b));
             assert_eq!((values[0], values[values.len() - 1]), (1.0, 0.001));
         }

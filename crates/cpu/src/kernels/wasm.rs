@@ -11,7 +11,8 @@ use super::{AnyKernel, Bytes, Ints, Kernel};
 
 pub fn available(level: Level) -> Vec<Box<dyn AnyKernel>> {
     let Some(simd) = level.as_wasm_simd128() else { return Vec::new() };
-    let mut kernels: Vec<Box<dyn AnyKernel>> = vec![Box::new(Relaxed::<true>(simd)), Box::new(Relaxed::<false>(simd))];
+    let mut kernels: Vec<Box<dyn AnyKernel>> =
+        vec![Box::new(Relaxed::<true>(simd)), Box::new(Relaxed::<false>(simd))];
     // Each engine may read a second operand above 127 as it likes; only x86 reads it as unsigned.
     let product = i16x8_relaxed_dot_i8x16_i7x16(black_box(i8x16_splat(1)), black_box(u8x16_splat(255)));
     if i16x8_extract_lane::<0>(product) < 0 {
@@ -40,7 +41,8 @@ impl<const NARROW: bool> Kernel for Relaxed<NARROW> {
     fn dot(self, sums: Ints<Self>, words: [i32; 2], weights: Bytes<Self>) -> Ints<Self> {
         let activations = i32x4_splat(words[0]);
         if NARROW {
-            i16x8_add(sums.into(), i16x8_relaxed_dot_i8x16_i7x16(activations, weights.into())).simd_into(self.0)
+            i16x8_add(sums.into(), i16x8_relaxed_dot_i8x16_i7x16(activations, weights.into()))
+                .simd_into(self.0)
         } else {
             i32x4_relaxed_dot_i8x16_i7x16_add(activations, weights.into(), sums.into()).simd_into(self.0)
         }

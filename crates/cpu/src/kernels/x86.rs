@@ -40,7 +40,8 @@ impl Kernel for Vnni512 {
     #[inline(always)]
     fn dot(self, sums: Ints<Self>, words: [i32; 2], weights: Bytes<Self>) -> Ints<Self> {
         // SAFETY: the `Avx512` token stands for Ice Lake's instructions, which include VNNI.
-        unsafe { _mm512_dpbusd_epi32(sums.into(), weights.into(), _mm512_set1_epi32(words[0])) }.simd_into(self.0)
+        unsafe { _mm512_dpbusd_epi32(sums.into(), weights.into(), _mm512_set1_epi32(words[0])) }
+            .simd_into(self.0)
     }
 }
 
@@ -73,7 +74,8 @@ impl Kernel for Vnni256 {
     #[inline(always)]
     fn dot(self, sums: Ints<Self>, words: [i32; 2], weights: Bytes<Self>) -> Ints<Self> {
         // SAFETY: as in `vectorize`.
-        unsafe { _mm256_dpbusd_avx_epi32(sums.into(), weights.into(), _mm256_set1_epi32(words[0])) }.simd_into(self.0)
+        unsafe { _mm256_dpbusd_avx_epi32(sums.into(), weights.into(), _mm256_set1_epi32(words[0])) }
+            .simd_into(self.0)
     }
 }
 
@@ -96,8 +98,10 @@ impl Kernel for Narrow256 {
     #[inline(always)]
     fn dot(self, sums: Ints<Self>, words: [i32; 2], weights: Bytes<Self>) -> Ints<Self> {
         // SAFETY: the token proves AVX2.
-        unsafe { _mm256_add_epi16(sums.into(), _mm256_maddubs_epi16(weights.into(), _mm256_set1_epi32(words[0]))) }
-            .simd_into(self.0)
+        unsafe {
+            _mm256_add_epi16(sums.into(), _mm256_maddubs_epi16(weights.into(), _mm256_set1_epi32(words[0])))
+        }
+        .simd_into(self.0)
     }
 
     #[inline(always)]

@@ -34,11 +34,16 @@ pub fn to_json(content: &impl Serialize) -> String {
 
 /// `writer` is the command that makes such files.
 pub fn from_json<T: DeserializeOwned>(json: &str, writer: &str) -> Result<T> {
-    let damaged = || ErrorCode::InvalidArgument.error(format!("the file is damaged, or was not written by `twinlens {writer}`"));
+    let damaged = || {
+        ErrorCode::InvalidArgument
+            .error(format!("the file is damaged, or was not written by `twinlens {writer}`"))
+    };
     let json = json.trim_start_matches('\u{feff}');
-    let Versioned { format, content: serde::de::IgnoredAny } = serde_json::from_str(json).map_err(|_| damaged())?;
+    let Versioned { format, content: serde::de::IgnoredAny } =
+        serde_json::from_str(json).map_err(|_| damaged())?;
     if format > FORMAT {
-        let message = format!("the file has format {format} and this twinlens reads {FORMAT}; update twinlens");
+        let message =
+            format!("the file has format {format} and this twinlens reads {FORMAT}; update twinlens");
         return Err(ErrorCode::UnsupportedVersion.error(message));
     }
     serde_json::from_str(json).map_err(|_| damaged())
@@ -47,13 +52,16 @@ pub fn from_json<T: DeserializeOwned>(json: &str, writer: &str) -> Result<T> {
 impl Calibration {
     pub fn shipped(pair: &Pair) -> Option<Self> {
         let json = include_str!("../../pairs/smollm2-135m/calibration.json");
-        (pair.name == DEFAULT_PAIR && !json.is_empty()).then(|| Self::parse(json).expect("the committed calibration is valid"))
+        (pair.name == DEFAULT_PAIR && !json.is_empty())
+            .then(|| Self::parse(json).expect("the committed calibration is valid"))
     }
 
     pub fn parse(json: &str) -> Result<Self> {
         let calibration: Self = from_json(json, "calibrate")?;
         if !calibration.table.is_well_formed() {
-            return Err(ErrorCode::InvalidArgument.error("its table is damaged; run `twinlens calibrate` again"));
+            return Err(
+                ErrorCode::InvalidArgument.error("its table is damaged; run `twinlens calibrate` again")
+            );
         }
         Ok(calibration)
     }

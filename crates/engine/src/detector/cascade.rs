@@ -47,14 +47,23 @@ pub struct Cascade {
 impl Cascade {
     pub fn new(head: Head, pair: &Pair) -> Result<Self> {
         if !head.fits(pair) {
-            let message = format!("the head or calibration does not fit the pair {}; it names {}", pair.name, head.pair);
+            let message = format!(
+                "the head or calibration does not fit the pair {}; it names {}",
+                pair.name, head.pair
+            );
             return Err(ErrorCode::InvalidArgument.error(message));
         }
-        Ok(Self { first_stage: head.network.as_ref().map(FirstStage::new), head, memory: Default::default(), n_newer_tokens: 0 })
+        Ok(Self {
+            first_stage: head.network.as_ref().map(FirstStage::new),
+            head,
+            memory: Default::default(),
+            n_newer_tokens: 0,
+        })
     }
 
     fn remember(&mut self, ids: &[u32], first: Vec<Logits>, evidence: Option<Vec<Evidence>>) -> Rc<Reading> {
-        let (logits, is_undecided) = (self.head.conclude(&first, evidence.as_deref()), self.head.is_undecided(&first));
+        let (logits, is_undecided) =
+            (self.head.conclude(&first, evidence.as_deref()), self.head.is_undecided(&first));
         let reading = Rc::new(Reading { first, evidence, logits, is_undecided });
         self.n_newer_tokens += ids.len();
         if self.n_newer_tokens > MEMORY_TOKENS {
@@ -64,7 +73,13 @@ impl Cascade {
         reading
     }
 
-    pub async fn read(&mut self, reader: &mut impl Reader, windows: &[&[u32]], need: Need<'_>, on_reading: &mut OnReading<'_>) -> Result<Vec<Rc<Reading>>> {
+    pub async fn read(
+        &mut self,
+        reader: &mut impl Reader,
+        windows: &[&[u32]],
+        need: Need<'_>,
+        on_reading: &mut OnReading<'_>,
+    ) -> Result<Vec<Rc<Reading>>> {
         let is_final = |index: usize, reading: &Reading| {
             reading.evidence.is_some()
                 || match need {
@@ -85,7 +100,9 @@ impl Cascade {
         let depth = if taps.is_empty() || matches!(need, Need::All) { Depth::Pair } else { Depth::First };
         let width = reader.pair().config.hidden_size;
         for (pass, is_first) in [(Pass { depth, taps }, true), (Pass::EVIDENCE, false)] {
-            let is_due = |&index: &usize| readings[index].as_ref().map_or(is_first, |known| !is_first && !is_final(index, known));
+            let is_due = |&index: &usize| {
+                readings[index].as_ref().map_or(is_first, |known| !is_first && !is_final(index, known))
+            };
             let due: Vec<usize> = (0..windows.len()).filter(is_due).collect();
             let mut next = due.iter();
             let mut take = |Window { evidence, states }| {
@@ -95,13 +112,16 @@ impl Cascade {
                     (None, Some(first_stage)) => first_stage.logits(&inputs(&states, width)),
                     (None, None) => vec![[0.0; 2]; windows[index].len()],
                 };
-                let reading = self.remember(windows[index], first, (pass.depth == Depth::Pair).then_some(evidence));
+                let reading =
+                    self.remember(windows[index], first, (pass.depth == Depth::Pair).then_some(evidence));
                 let is_final = is_final(index, &reading);
                 readings[index] = Some(reading);
                 on_reading(&readings, index, is_final);
                 Ok(())
             };
-            reader.read(&due.iter().map(|&index| windows[index]).collect::<Vec<_>>(), pass, &mut take).await?;
+            reader
+                .read(&due.iter().map(|&index| windows[index]).collect::<Vec<_>>(), pass, &mut take)
+                .await?;
         }
         Ok(readings.into_iter().flatten().collect())
     }

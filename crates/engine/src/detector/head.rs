@@ -5,15 +5,15 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use ndarray::{Array1, Array2, ArrayView2};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use twinlens_core::evidence::Evidence;
-use twinlens_core::verdict::{BASE, CHAT, HUMAN_MEAN, Logits, Piece, knob, search};
+use twinlens_core::verdict::{BASE, CHAT, Finding, HUMAN_MEAN, Logits, Piece, search};
 
 use crate::run::Tap;
 use crate::run::plan::FIRST_LAYERS;
 use crate::weights::pair::{Pair, Role};
 
-/// A window is decided if no stretch of it scores above this,
-const CLEARLY_HUMAN: f64 = -3.0;
-/// or if the whole of it scores above this.
+/// A window is decided if neither it nor a stretch of it scores above this, for either kind of generator,
+const CLEARLY_HUMAN: f64 = -3.5;
+/// or if the whole of it scores above this for chat models.
 const CLEARLY_MACHINE: f64 = 7.0;
 /// Those stretches begin and end at multiples of this.
 const STRIDE: usize = 16;
@@ -21,7 +21,8 @@ const STRIDE: usize = 16;
 pub const N_STATISTICS: usize = 16;
 
 /// The hidden states that the head reads.
-pub const TAPS: [Tap; 2] = [Tap { role: Role::Performer, n_layers: 12 }, Tap { role: Role::Performer, n_layers: FIRST_LAYERS }];
+pub const TAPS: [Tap; 2] =
+    [Tap { role: Role::Performer, n_layers: 12 }, Tap { role: Role::Performer, n_layers: FIRST_LAYERS }];
 
 /// A window's states as the head reads them: [token][tap][channel], each state with an RMS of 1.
 pub fn inputs(states: &[Vec<f32>], width: usize) -> Vec<f32> {
@@ -100,10 +101,18 @@ pub struct FirstStage {
 
 impl FirstStage {
     pub fn new(Network { input_mean, input_gain, weights, units, bias }: &Network) -> Self {
-        let weight = |(i, u): (usize, usize)| f32::from(weights[u * input_gain.len() + i]) * units[u].scale * input_gain[i];
+        let weight = |(i, u): (usize, usize)| {
+            f32::from(weights[u * input_gain.len() + i]) * units[u].scale * input_gain[i]
+        };
         let weights = Array2::from_shape_fn((input_gain.len(), units.len()), weight);
-        let unit_bias = units.iter().map(|unit| unit.bias).collect::<Array1<f32>>() - ndarray::aview1(input_mean).dot(&weights);
-        Self { weights, unit_bias, output: Array2::from_shape_fn((units.len(), 2), |(u, k)| units[u].output[k]), bias: *bias }
+        let unit_bias = units.iter().map(|unit| unit.bias).collect::<Array1<f32>>()
+            - ndarray::aview1(input_mean).dot(&weights);
+        Self {
+            weights,
+            unit_bias,
+            output: Array2::from_shape_fn((units.len(), 2), |(u, k)| units[u].output[k]),
+            bias: *bias,
+        }
     }
 
     /// A window's logits from its [`inputs`]. The last token is never read, and repeats the one before.
@@ -111,7 +120,8 @@ impl FirstStage {
         let shape = (inputs.len() / self.weights.nrows(), self.weights.nrows());
         let inputs = ArrayView2::from_shape(shape, inputs).expect("the head fits the pair");
         let sums = (inputs.dot(&self.weights) + &self.unit_bias).mapv_into(|x| x.max(0.0)).dot(&self.output);
-        let mut logits: Vec<Logits> = sums.rows().into_iter().map(|sums| [CHAT, BASE].map(|k| sums[k] + self.bias[k])).collect();
+        let mut logits: Vec<Logits> =
+            sums.rows().into_iter().map(|sums| [CHAT, BASE].map(|k| sums[k] + self.bias[k])).collect();
         logits.push(logits.last().copied().unwrap_or([HUMAN_MEAN as f32; 2]));
         logits
     }
@@ -123,10 +133,20 @@ pub struct Refinement {
     pub keep: f32,
     pub weights: [f32; N_STATISTICS],
     pub bias: f32,
+    /// How far it may lower a window's mean logit.
+    pub max_drop: Option<f32>,
 }
 
 impl Refinement {
-    pub fn apply(&self, first: f32, statistics: &[f32; N_STATISTICS]) -> f32 {
+    /// Adds how much less the performer is surprised than the observer expects: the difference of
+    /// which Binoculars takes the ratio.
+    pub fn by_binoculars(keep: f32, weight: f32, bias: f32, max_drop: Option<f32>) -> Self {
+        let mut weights = [0.0; N_STATISTICS];
+        (weights[1], weights[2]) = (-weight, weight);
+        Self { keep, weights, bias, max_drop }
+    }
+
+    fn apply(&self, first: f32, statistics: &[f32; N_STATISTICS]) -> f32 {
         self.keep * first + self.bias + self.weights.iter().zip(statistics).map(|(w, x)| w * x).sum::<f32>()
     }
 }
@@ -141,19 +161,20 @@ pub struct Head {
 }
 
 impl Head {
-    /// For a pair without a fitted head: how much less the performer is surprised than the observer
-    /// expects, which is the difference where Binoculars takes the ratio.
+    /// For a pair without a fitted head: Binoculars alone, and nothing for base generators.
     pub fn unfitted(pair: &Pair) -> Self {
-        let mut weights = [0.0; N_STATISTICS];
-        (weights[1], weights[2]) = (-20.0, 20.0);
-        let refinement = Refinement { keep: 0.0, weights, bias: -5.0 };
-        Self { pair: pair.name.clone(), network: None, refinements: [refinement.clone(), refinement] }
+        let refinements = [
+            Refinement::by_binoculars(0.0, 20.0, -5.0, None),
+            Refinement::by_binoculars(0.0, 0.0, -20.0, None),
+        ];
+        Self { pair: pair.name.clone(), network: None, refinements }
     }
 
     pub fn fits(&self, pair: &Pair) -> bool {
         let n_inputs = TAPS.len() * pair.config.hidden_size;
         let network_fits = |network: &Network| {
-            [network.input_mean.len(), network.input_gain.len()] == [n_inputs; 2] && network.weights.len() == n_inputs * network.units.len()
+            [network.input_mean.len(), network.input_gain.len()] == [n_inputs; 2]
+                && network.weights.len() == n_inputs * network.units.len()
         };
         self.pair == pair.name && self.network.as_ref().is_none_or(network_fits)
     }
@@ -162,7 +183,10 @@ impl Head {
     /// verdict is the same whatever has been computed besides.
     pub fn is_undecided(&self, first: &[Logits]) -> bool {
         let pieces: Vec<Piece> = first.chunks(STRIDE).map(Piece::of).collect();
-        self.network.is_none() || search(&pieces).is_some_and(|found| found.score > knob("LO", CLEARLY_HUMAN) && found.whole.score() < knob("HI", CLEARLY_MACHINE))
+        let is_open = |Finding { score, whole, .. }| {
+            score.max(whole.steadied(BASE)) > CLEARLY_HUMAN && whole.steadied(CHAT) < CLEARLY_MACHINE
+        };
+        self.network.is_none() || search(&pieces).is_some_and(is_open)
     }
 
     /// A window's final logits. While an undecided window lacks its evidence, they are the first ones.
@@ -172,6 +196,12 @@ impl Head {
             let statistics = statistics(token);
             [CHAT, BASE].map(|k| self.refinements[k].apply(first[k], &statistics))
         };
-        first.iter().zip(evidence).map(refine).collect()
+        let mut logits: Vec<Logits> = first.iter().zip(evidence).map(refine).collect();
+        for (k, refinement) in self.refinements.iter().enumerate() {
+            let drop = (Piece::of(first).mean(k) - Piece::of(&logits).mean(k)) as f32;
+            let excess = refinement.max_drop.map_or(0.0, |max_drop| (drop - max_drop).max(0.0));
+            logits.iter_mut().for_each(|token| token[k] += excess);
+        }
+        logits
     }
 }

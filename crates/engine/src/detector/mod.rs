@@ -54,9 +54,16 @@ impl<R: Reader> Detector<R> {
     }
 
     /// One method's value for each text, exactly as given.
-    pub async fn score(&mut self, texts: &[&str], method: Method, with_tokens: bool, on_event: &dyn Fn(Event)) -> Result<Vec<Score>> {
+    pub async fn score(
+        &mut self,
+        texts: &[&str],
+        method: Method,
+        with_tokens: bool,
+        on_event: &dyn Fn(Event),
+    ) -> Result<Vec<Score>> {
         texts.iter().try_for_each(|text| check_length(text.len()))?;
-        let all_tokens: Vec<Tokens> = texts.iter().map(|text| self.reader.tokenizer().encode(text)).collect::<Result<_>>()?;
+        let all_tokens: Vec<Tokens> =
+            texts.iter().map(|text| self.reader.tokenizer().encode(text)).collect::<Result<_>>()?;
         let windows: Vec<&[u32]> = (texts.iter().zip(&all_tokens))
             .flat_map(|(text, tokens)| tokens.windows(text).into_iter().map(|window| &tokens.ids[window]))
             .collect();
@@ -91,7 +98,12 @@ impl<R: Reader> Detector<R> {
     }
 
     /// A verdict on each text. No text's report depends on the others, or on earlier calls.
-    pub async fn check(&mut self, texts: &[&str], options: CheckOptions, on_event: &dyn Fn(Event)) -> Result<Vec<Report>> {
+    pub async fn check(
+        &mut self,
+        texts: &[&str],
+        options: CheckOptions,
+        on_event: &dyn Fn(Event),
+    ) -> Result<Vec<Report>> {
         let CheckOptions { fpr, tokens, updates } = options;
         if !(fpr > 0.0 && fpr < 1.0) {
             return Err(ErrorCode::InvalidArgument.error("fpr must lie between 0 and 1, such as 0.01 for 1%"));
@@ -99,7 +111,8 @@ impl<R: Reader> Detector<R> {
         let table = self.table.as_ref().map(|(_, table)| table);
         table.map_or(Ok(()), |table| table.check_fpr(fpr))?;
         texts.iter().try_for_each(|text| check_length(text.len()))?;
-        let documents: Vec<Document> = texts.iter().map(|text| self.reader.tokenizer().document(text)).collect::<Result<_>>()?;
+        let documents: Vec<Document> =
+            texts.iter().map(|text| self.reader.tokenizer().document(text)).collect::<Result<_>>()?;
         let windows: Vec<&[u32]> = documents.iter().flat_map(Document::window_ids).collect();
         // For each window, its text and that text's first window.
         let mut owners = Vec::new();
@@ -114,7 +127,13 @@ impl<R: Reader> Detector<R> {
             // The first stage is about a quarter of an undecided window's work.
             let n_tokens = windows[index].len() as u32;
             let was_counted = !tokens && readings[index].as_ref().is_some_and(|reading| reading.is_undecided);
-            progress.done += if !is_final { n_tokens / 4 } else if was_counted { n_tokens - n_tokens / 4 } else { n_tokens };
+            progress.done += if !is_final {
+                n_tokens / 4
+            } else if was_counted {
+                n_tokens - n_tokens / 4
+            } else {
+                n_tokens
+            };
             on_event(Event::Progress(progress));
 
             let (text, first) = owners[index];
@@ -141,8 +160,11 @@ impl<R: Reader> Detector<R> {
             let mut report = judge(document, &logits, table, fpr, engine.clone());
             report.scores.extend(report.score.map(|score| ("head".into(), score)));
             if tokens || readings.iter().all(|reading| reading.is_undecided) {
-                let evidence: Vec<Evidence> = readings.iter().flat_map(|reading| reading.evidence.iter().flatten()).copied().collect();
-                let values = Method::ALL.into_iter().filter_map(|method| Some((method.name().into(), method.value(&evidence)?)));
+                let evidence: Vec<Evidence> =
+                    readings.iter().flat_map(|reading| reading.evidence.iter().flatten()).copied().collect();
+                let values = Method::ALL
+                    .into_iter()
+                    .filter_map(|method| Some((method.name().into(), method.value(&evidence)?)));
                 report.scores.extend(values);
                 report.tokens = tokens.then(|| document.placed_tokens(&evidence));
             }

@@ -4,10 +4,10 @@ use twinlens_core::evidence::Evidence;
 use twinlens_core::options::{Device, LoadProgress};
 use twinlens_core::{ErrorCode, Result};
 
-use super::{Reader, Workers};
 use super::messages::{Reply, Task, Ticketed};
 use super::plan::{Depth, MAX_WORKERS, Plan};
 use super::schedule::{Pass, Schedule, Window};
+use super::{Reader, Workers};
 use crate::store::{Host, Source, Store};
 use crate::tokenizer::Tokenizer;
 use crate::weights::pair::{KnownAnswer, Pair, PartId};
@@ -47,7 +47,12 @@ pub struct Engine<W> {
 }
 
 impl<W: Workers> Engine<W> {
-    pub async fn load(host: &impl Host, workers: W, setup: Setup, on_progress: &dyn Fn(LoadProgress)) -> Result<Self> {
+    pub async fn load(
+        host: &impl Host,
+        workers: W,
+        setup: Setup,
+        on_progress: &dyn Fn(LoadProgress),
+    ) -> Result<Self> {
         let store = Store::open(host, setup.source, setup.pair.as_deref()).await?;
         let progress = std::cell::Cell::new(store.progress(&store.pair.config.parts()).await);
         let on_bytes = |n_bytes: u32| {
@@ -56,7 +61,15 @@ impl<W: Workers> Engine<W> {
         };
         on_bytes(0);
         let tokenizer = Tokenizer::new(&store.part(PartId::Tokenizer, &on_bytes).await?)?;
-        let mut engine = Self { workers, source: store.source, kernel: setup.kernel, pair: store.pair, tokenizer, loaded: None, next_ticket: 0 };
+        let mut engine = Self {
+            workers,
+            source: store.source,
+            kernel: setup.kernel,
+            pair: store.pair,
+            tokenizer,
+            loaded: None,
+            next_ticket: 0,
+        };
 
         if setup.device != Device::Cpu {
             match engine.start_gpu(setup.device, &on_bytes).await {
@@ -75,8 +88,15 @@ impl<W: Workers> Engine<W> {
         let ticket = self.next_ticket;
         self.next_ticket += 1;
         for worker in 0..n_workers {
-            let (source, pair, parts) = (self.source.clone(), self.pair.name.clone(), plan.parts(Depth::Pair, worker));
-            self.workers.send(worker, Ticketed { ticket, message: Task::Load { device, kernel: self.kernel.clone(), source, pair, parts } });
+            let (source, pair, parts) =
+                (self.source.clone(), self.pair.name.clone(), plan.parts(Depth::Pair, worker));
+            self.workers.send(
+                worker,
+                Ticketed {
+                    ticket,
+                    message: Task::Load { device, kernel: self.kernel.clone(), source, pair, parts },
+                },
+            );
         }
         let mut n_loading = n_workers;
         loop {
@@ -101,17 +121,29 @@ impl<W: Workers> Engine<W> {
         let KnownAnswer { ids, observer_surprise, cross_entropy } = &self.pair.known_answer;
         self.read_on_device(&[ids], Pass::EVIDENCE, &mut |window| {
             let agrees = |expected: &[f32], value: fn(&Evidence) -> f32| {
-                window.evidence.iter().zip(expected).all(|(got, expected)| (value(got) - expected).abs() <= SELF_CHECK_TOLERANCE)
+                window
+                    .evidence
+                    .iter()
+                    .zip(expected)
+                    .all(|(got, expected)| (value(got) - expected).abs() <= SELF_CHECK_TOLERANCE)
             };
-            if agrees(observer_surprise, |e| e.observer_surprise) && agrees(cross_entropy, |e| e.cross_entropy) {
+            if agrees(observer_surprise, |e| e.observer_surprise)
+                && agrees(cross_entropy, |e| e.cross_entropy)
+            {
                 return Ok(());
             }
-            Err(ErrorCode::GpuUnavailable.error("the GPU got a known sentence wrong; update its driver or use the CPU"))
+            Err(ErrorCode::GpuUnavailable
+                .error("the GPU got a known sentence wrong; update its driver or use the CPU"))
         })
         .await
     }
 
-    async fn read_on_device(&mut self, windows: &[&[u32]], pass: Pass<'_>, sink: &mut dyn FnMut(Window) -> Result<()>) -> Result<()> {
+    async fn read_on_device(
+        &mut self,
+        windows: &[&[u32]],
+        pass: Pass<'_>,
+        sink: &mut dyn FnMut(Window) -> Result<()>,
+    ) -> Result<()> {
         let Loaded { device, plan, max_rows, .. } = self.loaded.as_ref().expect("a device has been started");
         let mut schedule = Schedule::new(&self.pair.config, plan, pass, windows, *max_rows, self.next_ticket);
         let mut n_left = windows.len();
@@ -130,9 +162,16 @@ impl<W: Workers> Engine<W> {
                 Reply::Loading(_) | Reply::Loaded { .. } => {}
             }
             for window in schedule.take_finished() {
-                let sums = window.evidence.iter().map(|e| e.observer_surprise + e.performer_surprise + e.cross_entropy);
-                if !sums.chain(window.states.iter().flatten().copied()).fold(true, |all, x| all & x.is_finite()) {
-                    let code = if *device == Device::Gpu { ErrorCode::GpuUnavailable } else { ErrorCode::Internal };
+                let sums = window
+                    .evidence
+                    .iter()
+                    .map(|e| e.observer_surprise + e.performer_surprise + e.cross_entropy);
+                if !sums
+                    .chain(window.states.iter().flatten().copied())
+                    .fold(true, |all, x| all & x.is_finite())
+                {
+                    let code =
+                        if *device == Device::Gpu { ErrorCode::GpuUnavailable } else { ErrorCode::Internal };
                     return Err(code.error("the device computed an impossible value; try another device"));
                 }
                 sink(window)?;
@@ -157,7 +196,12 @@ impl<W: Workers> Reader for Engine<W> {
     }
 
     /// If the GPU fails, the CPU goes on from the same window.
-    async fn read(&mut self, windows: &[&[u32]], pass: Pass<'_>, sink: &mut dyn FnMut(Window) -> Result<()>) -> Result<()> {
+    async fn read(
+        &mut self,
+        windows: &[&[u32]],
+        pass: Pass<'_>,
+        sink: &mut dyn FnMut(Window) -> Result<()>,
+    ) -> Result<()> {
         let mut n_done = 0;
         loop {
             if self.loaded.is_none() {

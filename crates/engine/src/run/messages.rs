@@ -34,7 +34,13 @@ pub struct States(#[serde(with = "pod")] pub Vec<f32>);
 #[derive(Serialize, Deserialize)]
 pub enum Task {
     /// Drops whatever is loaded, opens a device and loads parts onto it. `Auto` is a hardware GPU.
-    Load { device: Device, kernel: Option<String>, source: Source, pair: String, parts: Vec<PartId> },
+    Load {
+        device: Device,
+        kernel: Option<String>,
+        source: Source,
+        pair: String,
+        parts: Vec<PartId>,
+    },
     /// Looks up those inputs and targets that lie in the worker's slices.
     Gather(Depth, #[serde(with = "pod")] Vec<Row>),
     Run(Box<Run>),
@@ -63,9 +69,15 @@ pub struct Leg {
 pub enum Reply {
     /// So many more bytes have been read.
     Loading(u32),
-    Loaded { kernel: String, max_rows: usize },
+    Loaded {
+        kernel: String,
+        max_rows: usize,
+    },
     Gathered(Gathered),
-    Ran { tapped: Vec<(Tap, States)>, outcome: Outcome },
+    Ran {
+        tapped: Vec<(Tap, States)>,
+        outcome: Outcome,
+    },
     Failed(Error),
 }
 
@@ -82,5 +94,9 @@ pub struct Gathered {
 pub enum Outcome {
     Hidden(Vec<(Role, States)>),
     /// [slice][row].
-    Partials { first_slice: usize, #[serde(with = "pod")] partials: Vec<Partial> },
+    Partials {
+        first_slice: usize,
+        #[serde(with = "pod")]
+        partials: Vec<Partial>,
+    },
 }

@@ -30,7 +30,12 @@ pub trait Reader {
     fn running_on(&self) -> (Device, &str);
 
     /// Reads windows of 1 to 512 tokens and hands them to `sink` in order. To cancel, drop the future.
-    async fn read(&mut self, windows: &[&[u32]], pass: Pass<'_>, sink: &mut dyn FnMut(Window) -> Result<()>) -> Result<()>;
+    async fn read(
+        &mut self,
+        windows: &[&[u32]],
+        pass: Pass<'_>,
+        sink: &mut dyn FnMut(Window) -> Result<()>,
+    ) -> Result<()>;
 }
 
 /// The platform's message passing. Each worker gives its tasks to a [`Worker`], in order.

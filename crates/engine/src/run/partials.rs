@@ -18,8 +18,9 @@ pub fn merge<'a>(slices: impl Iterator<Item = &'a Partial> + Clone) -> Evidence 
     let expectation = |term: &dyn Fn(&Partial) -> f64| sum(&|s| p_shift(s).exp() * term(s));
     let log_p = expectation(&|s| f64::from(s.pp) + p_shift(s) * f64::from(s.p_sum));
     let log_q = expectation(&|s| f64::from(s.pq) + q_shift(s) * f64::from(s.p_sum));
-    let log_q_squared =
-        expectation(&|s| f64::from(s.pqq) + q_shift(s) * (2.0 * f64::from(s.pq) + q_shift(s) * f64::from(s.p_sum)));
+    let log_q_squared = expectation(&|s| {
+        f64::from(s.pqq) + q_shift(s) * (2.0 * f64::from(s.pq) + q_shift(s) * f64::from(s.p_sum))
+    });
 
     Evidence {
         observer_surprise: (p_log_sum - sum(&|s| s.p_target.into())) as f32,

@@ -51,7 +51,8 @@ impl Plan {
     pub fn new(config: &Config, n_workers: usize) -> Self {
         let n_layers = config.num_hidden_layers;
         // Longer stages need fewer messages, but leave workers waiting at a job's start and end.
-        let run = (1..=FIRST_LAYERS).rfind(|run| FIRST_LAYERS.is_multiple_of(2 * run * n_workers)).unwrap_or(1);
+        let run =
+            (1..=FIRST_LAYERS).rfind(|run| FIRST_LAYERS.is_multiple_of(2 * run * n_workers)).unwrap_or(1);
         let stages = Role::BOTH.map(|role| {
             let mut stages: Vec<Stage> = Vec::new();
             for layer in 0..n_layers {
@@ -66,12 +67,16 @@ impl Plan {
         });
 
         // Slices go to whoever has least, counted in multiplications.
-        let layer_cost = config.hidden_size * (config.heads().qkv_width() + config.hidden_size + 3 * config.intermediate_size);
+        let layer_cost = config.hidden_size
+            * (config.heads().qkv_width() + config.hidden_size + 3 * config.intermediate_size);
         let slice_cost = 2 * config.hidden_size * config.vocab_size / config.n_slices();
         let mut loads = vec![(0, 0); n_workers];
         stages.iter().flatten().for_each(|stage| loads[stage.worker].0 += stage.layers.len() * layer_cost);
         for _ in 0..config.n_slices() {
-            let least = loads.iter_mut().min_by_key(|(cost, n_slices)| (*n_slices > 0, *cost)).expect("there is a worker");
+            let least = loads
+                .iter_mut()
+                .min_by_key(|(cost, n_slices)| (*n_slices > 0, *cost))
+                .expect("there is a worker");
             *least = (least.0 + slice_cost, least.1 + 1);
         }
         let mut end = 0;
@@ -101,7 +106,9 @@ impl Plan {
         for &role in depth.roles() {
             parts.push(PartId::Head(role));
             parts.extend(self.slices[worker].clone().map(|i| PartId::Vocabulary(role, i)));
-            let stages = (0..).map_while(|index| self.stage(depth, role, index)).filter(|stage| stage.worker == worker);
+            let stages = (0..)
+                .map_while(|index| self.stage(depth, role, index))
+                .filter(|stage| stage.worker == worker);
             parts.extend(stages.flat_map(|stage| stage.layers).map(|i| PartId::Layer(role, i)));
         }
         parts
@@ -129,7 +136,8 @@ mod tests {
         for config in Pair::all().iter().map(|pair| pair.config) {
             for n_workers in 1..=MAX_WORKERS {
                 let plan = Plan::new(&config, n_workers);
-                let owned: Vec<PartId> = (0..n_workers).flat_map(|worker| plan.parts(Depth::Pair, worker)).collect();
+                let owned: Vec<PartId> =
+                    (0..n_workers).flat_map(|worker| plan.parts(Depth::Pair, worker)).collect();
                 for part in config.parts() {
                     let expected = match part {
                         PartId::Tokenizer => 0,
@@ -140,7 +148,10 @@ mod tests {
                 }
                 for worker in 0..n_workers {
                     let is_layer = |part: &&PartId| matches!(part, PartId::Layer(..));
-                    assert!(plan.parts(Depth::First, worker).iter().filter(is_layer).count() >= FIRST_LAYERS / n_workers);
+                    assert!(
+                        plan.parts(Depth::First, worker).iter().filter(is_layer).count()
+                            >= FIRST_LAYERS / n_workers
+                    );
                 }
                 assert!(plan.slices.iter().all(|slices| !slices.is_empty()));
                 assert!((1..2000).all(|n_rows| plan.batch_rows(Depth::Pair, n_rows, 256) <= 256));

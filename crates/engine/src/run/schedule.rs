@@ -110,7 +110,8 @@ impl<'a> Schedule<'a> {
             let rows: Vec<Row> = (0..self.batch_rows).map_while(|_| self.take_row()).collect();
             let ticket = self.first_ticket + self.batches.len() as u64;
             let n_workers = self.plan.n_workers();
-            let gather = |worker| (worker, Ticketed { ticket, message: Task::Gather(self.depth, rows.clone()) });
+            let gather =
+                |worker| (worker, Ticketed { ticket, message: Task::Gather(self.depth, rows.clone()) });
             self.outbox.extend((0..n_workers).map(gather));
             self.batches.push_back(Batch {
                 n_to_gather: n_workers,
@@ -152,7 +153,11 @@ impl<'a> Schedule<'a> {
         }
         if self.plan.n_workers() == 1 && self.depth == Depth::Pair {
             // All in one task, so that a GPU is read back once.
-            let legs = Role::BOTH.into_iter().filter_map(|role| self.next_leg(ticket, role)).map(|(_, leg)| leg).collect();
+            let legs = Role::BOTH
+                .into_iter()
+                .filter_map(|role| self.next_leg(ticket, role))
+                .map(|(_, leg)| leg)
+                .collect();
             self.send(0, ticket, legs, true);
         } else {
             self.depth.roles().iter().for_each(|&role| self.advance(ticket, role));
@@ -163,7 +168,8 @@ impl<'a> Schedule<'a> {
         let taps = self.taps;
         let batch = self.batch(ticket);
         for (tap, states) in tapped {
-            batch.tapped[taps.iter().position(|&asked| asked == tap).expect("only what was asked for")] = states;
+            batch.tapped[taps.iter().position(|&asked| asked == tap).expect("only what was asked for")] =
+                states;
         }
         match outcome {
             Outcome::Hidden(models) => {
@@ -188,7 +194,10 @@ impl<'a> Schedule<'a> {
 
     fn next_leg(&mut self, ticket: u64, role: Role) -> Option<(usize, Leg)> {
         let Stage { worker, layers } = self.next_stage(ticket, role)?;
-        Some((worker, Leg { role, layers, hidden: std::mem::take(&mut self.batch(ticket).hidden[role as usize]) }))
+        Some((
+            worker,
+            Leg { role, layers, hidden: std::mem::take(&mut self.batch(ticket).hidden[role as usize]) },
+        ))
     }
 
     /// Sends a model on to its next stage or, once both are through, both to the vocabulary.
@@ -200,7 +209,8 @@ impl<'a> Schedule<'a> {
         } else if Role::BOTH.into_iter().all(|role| self.next_stage(ticket, role).is_none()) {
             let hidden = std::mem::take(&mut self.batch(ticket).hidden);
             for worker in 0..self.plan.n_workers() {
-                let legs = Role::BOTH.map(|role| Leg { role, layers: 0..0, hidden: hidden[role as usize].clone() });
+                let legs =
+                    Role::BOTH.map(|role| Leg { role, layers: 0..0, hidden: hidden[role as usize].clone() });
                 self.send(worker, ticket, legs.into(), true);
             }
         }
@@ -222,7 +232,9 @@ impl<'a> Schedule<'a> {
             self.first_ticket += 1;
             for (r, row) in batch.rows.iter().enumerate() {
                 if self.depth == Depth::Pair {
-                    self.unfinished.evidence.push(merge(batch.partials[r..].iter().step_by(batch.rows.len())));
+                    self.unfinished
+                        .evidence
+                        .push(merge(batch.partials[r..].iter().step_by(batch.rows.len())));
                 }
                 if row.position > 0 {
                     for (states, tapped) in self.unfinished.states.iter_mut().zip(&batch.tapped) {

@@ -100,21 +100,25 @@ impl<B: Backend> Shard<B> {
             PartId::Tokenizer => {}
             PartId::Head(role) => {
                 let part: parts::Head = decode(bytes);
-                let (balance, first_hidden) = (upload(backend, &part.balance), upload(backend, &part.first_hidden));
+                let (balance, first_hidden) =
+                    (upload(backend, &part.balance), upload(backend, &part.first_hidden));
                 self.models[role as usize].head = Some(Head { part, balance, first_hidden });
             }
             PartId::Vocabulary(role, index) => {
                 let on_host = Rc::new(decode(bytes));
-                self.models[role as usize].slices.insert(index, Slice { on_device: backend.matrix(&on_host), on_host });
+                self.models[role as usize]
+                    .slices
+                    .insert(index, Slice { on_device: backend.matrix(&on_host), on_host });
             }
             PartId::Layer(role, index) => {
                 let part: parts::Layer = decode(bytes);
                 let cache = backend.cache(self.config.heads(), &part.first_key, &part.first_value);
-                let [qkv, output, gate_up, down] = [part.qkv, part.output, part.gate_up, part.down].map(|linear| Linear {
-                    width: linear.matrix.n_in,
-                    balance: upload(backend, &linear.balance),
-                    matrix: backend.matrix(&Rc::new(linear.matrix)),
-                });
+                let [qkv, output, gate_up, down] =
+                    [part.qkv, part.output, part.gate_up, part.down].map(|linear| Linear {
+                        width: linear.matrix.n_in,
+                        balance: upload(backend, &linear.balance),
+                        matrix: backend.matrix(&Rc::new(linear.matrix)),
+                    });
                 self.models[role as usize].layers.insert(index, Layer { qkv, output, gate_up, down, cache });
             }
         }
@@ -149,11 +153,17 @@ impl<B: Backend> Shard<B> {
             self.backend.write(&hidden.0, &mut self.models[*role as usize].hidden);
             for index in layers.clone() {
                 self.layer(*role, index, &rows, n_rows);
-                if let Some(&tap) = run.taps.iter().find(|tap| tap.role == *role && tap.n_layers == index + 1) {
+                if let Some(&tap) = run.taps.iter().find(|tap| tap.role == *role && tap.n_layers == index + 1)
+                {
                     if self.tapped.len() == taps.len() {
                         self.tapped.push(self.backend.floats(B::MAX_ROWS * self.config.hidden_size));
                     }
-                    self.backend.copy(&self.models[*role as usize].hidden, n_values, &mut self.tapped[taps.len()], 0);
+                    self.backend.copy(
+                        &self.models[*role as usize].hidden,
+                        n_values,
+                        &mut self.tapped[taps.len()],
+                        0,
+                    );
                     taps.push(tap);
                 }
             }
@@ -163,7 +173,9 @@ impl<B: Backend> Shard<B> {
         let mut wanted: Vec<_> = self.tapped[..taps.len()].iter().map(|buffer| (buffer, n_values)).collect();
         match first_slice {
             Some(_) => wanted.push((&self.partials, self.models[0].slices.len() * n_rows * Partial::FLOATS)),
-            None => wanted.extend(run.legs.iter().map(|leg| (&self.models[leg.role as usize].hidden, n_values))),
+            None => {
+                wanted.extend(run.legs.iter().map(|leg| (&self.models[leg.role as usize].hidden, n_values)))
+            }
         }
         let mut values = self.backend.read(&wanted).await?.into_iter().map(States);
         let tapped = taps.into_iter().zip(&mut values).collect();
@@ -181,12 +193,14 @@ impl<B: Backend> Shard<B> {
     fn layer(&mut self, role: Role, index: usize, rows: &B::Rows, n_rows: usize) {
         let Self { backend, wide, narrow, rotations, .. } = self;
         let Model { layers, hidden, activations, .. } = &mut self.models[role as usize];
-        let Layer { qkv, output, gate_up, down, cache } = layers.get_mut(&index).expect("the plan names the owner");
+        let Layer { qkv, output, gate_up, down, cache } =
+            layers.get_mut(&index).expect("the plan names the owner");
         let normalize = Input::Normalize { epsilon: self.config.rms_norm_eps };
-        let mut apply = |backend: &mut B, linear: &Linear<B>, input, x: &B::Floats, store, out: &mut B::Floats| {
-            backend.quantize(input, x, n_rows, linear.width, &linear.balance, activations);
-            backend.matmul(activations, &linear.matrix, store, out);
-        };
+        let mut apply =
+            |backend: &mut B, linear: &Linear<B>, input, x: &B::Floats, store, out: &mut B::Floats| {
+                backend.quantize(input, x, n_rows, linear.width, &linear.balance, activations);
+                backend.matmul(activations, &linear.matrix, store, out);
+            };
 
         apply(backend, qkv, normalize, hidden, Store::Replace, wide);
         backend.attend(rows, wide, rotations, cache, narrow);
@@ -216,7 +230,12 @@ impl<B: Backend> Shard<B> {
 
         for (slot, (index, slice)) in observer.slices.iter().enumerate() {
             backend.matmul(&observer.activations, &slice.on_device, Store::Replace, wide);
-            backend.matmul(&performer.activations, &performer.slices[index].on_device, Store::Replace, narrow);
+            backend.matmul(
+                &performer.activations,
+                &performer.slices[index].on_device,
+                Store::Replace,
+                narrow,
+            );
             let first_id = (index * SLICE) as u32;
             let (observer, performer, targets) = (&*wide, &*narrow, &*target_logits);
             let logits = Logits { observer, performer, first_id, width: SLICE, targets, targets_width };

@@ -30,7 +30,11 @@ impl<H: Host, Cpu: Backend, Gpu: Backend> Worker<H, Cpu, Gpu> {
     }
 
     /// Does one task. Its last reply is the result; any before it report progress.
-    pub async fn handle(&mut self, Ticketed { ticket, message }: Ticketed<Task>, send: &dyn Fn(Ticketed<Reply>)) {
+    pub async fn handle(
+        &mut self,
+        Ticketed { ticket, message }: Ticketed<Task>,
+        send: &dyn Fn(Ticketed<Reply>),
+    ) {
         let reply = |message| send(Ticketed { ticket, message });
         let result = match (message, &mut self.loaded) {
             (Task::Load { device, kernel: wanted, source, pair, parts }, loaded) => {
@@ -41,20 +45,30 @@ impl<H: Host, Cpu: Backend, Gpu: Backend> Worker<H, Cpu, Gpu> {
                     let (kernel, max_rows);
                     if device == Device::Cpu {
                         let shard = load(Cpu::open(true).await?, wanted, &store, &parts, &on_bytes).await?;
-                        (kernel, max_rows, *loaded) = (shard.backend.kernel(), Cpu::MAX_ROWS, Loaded::Cpu(shard));
+                        (kernel, max_rows, *loaded) =
+                            (shard.backend.kernel(), Cpu::MAX_ROWS, Loaded::Cpu(shard));
                     } else {
-                        let shard = load(Gpu::open(device == Device::Gpu).await?, wanted, &store, &parts, &on_bytes).await?;
-                        (kernel, max_rows, *loaded) = (shard.backend.kernel(), Gpu::MAX_ROWS, Loaded::Gpu(shard));
+                        let shard =
+                            load(Gpu::open(device == Device::Gpu).await?, wanted, &store, &parts, &on_bytes)
+                                .await?;
+                        (kernel, max_rows, *loaded) =
+                            (shard.backend.kernel(), Gpu::MAX_ROWS, Loaded::Gpu(shard));
                     }
                     Ok(Reply::Loaded { kernel, max_rows })
                 }
                 .await
             }
-            (Task::Gather(depth, rows), Loaded::Cpu(shard)) => Ok(Reply::Gathered(shard.gather(depth, &rows))),
-            (Task::Gather(depth, rows), Loaded::Gpu(shard)) => Ok(Reply::Gathered(shard.gather(depth, &rows))),
+            (Task::Gather(depth, rows), Loaded::Cpu(shard)) => {
+                Ok(Reply::Gathered(shard.gather(depth, &rows)))
+            }
+            (Task::Gather(depth, rows), Loaded::Gpu(shard)) => {
+                Ok(Reply::Gathered(shard.gather(depth, &rows)))
+            }
             (Task::Run(run), Loaded::Cpu(shard)) => shard.run(*run).await,
             (Task::Run(run), Loaded::Gpu(shard)) => shard.run(*run).await,
-            (_, Loaded::Nothing) => Err(ErrorCode::Internal.error("the models are not loaded; create the detector again")),
+            (_, Loaded::Nothing) => {
+                Err(ErrorCode::Internal.error("the models are not loaded; create the detector again"))
+            }
         };
         reply(result.unwrap_or_else(Reply::Failed));
     }
@@ -68,7 +82,8 @@ async fn load<B: Backend>(
     on_bytes: &dyn Fn(u32),
 ) -> Result<Box<Shard<B>>> {
     if let Some(name) = kernel.filter(|name| !backend.choose_kernel(name)) {
-        return Err(ErrorCode::InvalidArgument.error(format!("this device has no kernel {name}; leave the choice open")));
+        return Err(ErrorCode::InvalidArgument
+            .error(format!("this device has no kernel {name}; leave the choice open")));
     }
     let mut shard = Box::new(Shard::new(backend, store.pair.config));
     let fetch = |&id| async move { store.part(id, on_bytes).await.map(|bytes| (id, bytes)) };

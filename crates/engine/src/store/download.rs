@@ -70,7 +70,12 @@ impl Download<'_> {
     }
 }
 
-pub async fn download(host: &impl Host, url: &str, wanted: Wanted, on_bytes: &dyn Fn(u32)) -> Result<Vec<u8>> {
+pub async fn download(
+    host: &impl Host,
+    url: &str,
+    wanted: Wanted,
+    on_bytes: &dyn Fn(u32),
+) -> Result<Vec<u8>> {
     let range = match wanted {
         Wanted::Whole(size) | Wanted::AtMost(size) => 0..size.into(),
         Wanted::Range(ref range) => range.clone(),
@@ -83,21 +88,29 @@ pub async fn download(host: &impl Host, url: &str, wanted: Wanted, on_bytes: &dy
         let n_before = download.bytes.len();
         let end = download.attempt(host).await.unwrap_or_else(End::Broken);
         let n_bytes = download.bytes.len();
-        let failed = |cause: &str, remedy: &str| ErrorCode::DownloadFailed.error(format!("cannot get {url} ({cause}); {remedy}"));
+        let failed = |cause: &str, remedy: &str| {
+            ErrorCode::DownloadFailed.error(format!("cannot get {url} ({cause}); {remedy}"))
+        };
         match end {
             End::TooLong => return Err(altered(url)),
             End::Finished if !size_is_known => return Ok(download.bytes),
             _ if n_bytes == size => return Ok(download.bytes),
             End::Refused(404) => return Err(failed("not found", "check where the models are said to be")),
-            End::Refused(status) => return Err(failed(&format!("HTTP {status}"), "check that it may be read")),
+            End::Refused(status) => {
+                return Err(failed(&format!("HTTP {status}"), "check that it may be read"));
+            }
             _ if n_bytes > n_before => pauses = PAUSES.iter(),
             End::Finished => {
-                let message = format!("{url} is cut short ({n_bytes} of {size} bytes) or is not a model file; replace it");
+                let message = format!(
+                    "{url} is cut short ({n_bytes} of {size} bytes) or is not a model file; replace it"
+                );
                 return Err(ErrorCode::ModelCorrupt.error(message));
             }
             End::Broken(cause) => match pauses.next() {
                 Some(&pause) => host.sleep(pause).await,
-                None => return Err(failed(&cause, "check the connection and try again; finished files are kept")),
+                None => {
+                    return Err(failed(&cause, "check the connection and try again; finished files are kept"));
+                }
             },
         }
     }
@@ -120,7 +133,11 @@ mod tests {
     impl Host for Flaky {
         type Body = Range<usize>;
 
-        async fn get(&self, _: &str, range: Option<Range<u64>>) -> std::result::Result<(u16, Range<usize>), String> {
+        async fn get(
+            &self,
+            _: &str,
+            range: Option<Range<u64>>,
+        ) -> std::result::Result<(u16, Range<usize>), String> {
             let len = self.file.len();
             Ok(match (self.rng.borrow_mut().u8(..20), range) {
                 (0, _) => (503, 0..len),

@@ -24,7 +24,11 @@ pub trait Host {
     type Body;
 
     /// Requests a file, or a range of it, and returns the HTTP status.
-    async fn get(&self, url: &str, range: Option<Range<u64>>) -> std::result::Result<(u16, Self::Body), String>;
+    async fn get(
+        &self,
+        url: &str,
+        range: Option<Range<u64>>,
+    ) -> std::result::Result<(u16, Self::Body), String>;
 
     /// The next bytes of a response, or `None` at its end. It fails if the connection stalls.
     async fn next(&self, body: &mut Self::Body) -> std::result::Result<Option<Vec<u8>>, String>;
@@ -92,7 +96,8 @@ impl<'a, H: Host> Store<'a, H> {
         let json = download(host, &url, Wanted::AtMost(1 << 20), &|_| {}).await?;
         let pair = Pair::of_manifest(&json, &url)?;
         if !is_wanted(pair) {
-            let message = format!("{url} holds the pair {}; ask for that one or name another bundle", pair.name);
+            let message =
+                format!("{url} holds the pair {}; ask for that one or name another bundle", pair.name);
             return Err(ErrorCode::InvalidArgument.error(message));
         }
         if let Source::Bundle(_) = source {
@@ -124,7 +129,12 @@ impl<'a, H: Host> Store<'a, H> {
     pub async fn status(&self) -> ModelStatus {
         let (_, download_bytes) = self.sizes(&self.pair.config.parts()).await;
         let stored_bytes = self.pair.parts.iter().map(|part| part.size).sum();
-        ModelStatus { pair: self.pair.name.clone(), download_bytes, stored_bytes, cached: download_bytes == 0 }
+        ModelStatus {
+            pair: self.pair.name.clone(),
+            download_bytes,
+            stored_bytes,
+            cached: download_bytes == 0,
+        }
     }
 
     /// A part's checked bytes. `on_bytes` is told how many more have been read.
@@ -158,7 +168,8 @@ impl<'a, H: Host> Store<'a, H> {
             }
             _ => (self.source.url(&part.name), None),
         };
-        let wanted = recipe.as_ref().map_or(Wanted::Whole(part.size), |recipe| Wanted::Range(recipe.span(id)));
+        let wanted =
+            recipe.as_ref().map_or(Wanted::Whole(part.size), |recipe| Wanted::Range(recipe.span(id)));
         let mut bytes = download(self.host, &url, wanted, on_bytes).await?;
         if let Some(recipe) = recipe {
             bytes = recipe.make(id, &bytes).ok_or_else(|| altered(&url))?;
@@ -183,6 +194,7 @@ impl<'a, H: Host> Store<'a, H> {
 }
 
 fn altered(place: &str) -> Error {
-    ErrorCode::ModelCorrupt
-        .error(format!("{place} is damaged or is not the expected model file; replace it, or try another network"))
+    ErrorCode::ModelCorrupt.error(format!(
+        "{place} is damaged or is not the expected model file; replace it, or try another network"
+    ))
 }

@@ -14,8 +14,11 @@ pub const DEFAULT_PAIR: &str = "smollm2-135m";
 pub const SLICE: usize = 2048;
 
 static PAIRS: LazyLock<[Pair; 2]> = LazyLock::new(|| {
-    [include_str!("../../pairs/smollm2-135m/manifest.json"), include_str!("../../pairs/smollm2-360m/manifest.json")]
-        .map(|json| serde_json::from_str(json).expect("a committed manifest is valid"))
+    [
+        include_str!("../../pairs/smollm2-135m/manifest.json"),
+        include_str!("../../pairs/smollm2-360m/manifest.json"),
+    ]
+    .map(|json| serde_json::from_str(json).expect("a committed manifest is valid"))
 });
 
 /// Indexes every array of two in this crate.
@@ -134,7 +137,8 @@ impl Pair {
     pub fn named(name: &str) -> Result<&'static Self> {
         Self::all().iter().find(|pair| pair.name == name).ok_or_else(|| {
             let names: Vec<&str> = Self::all().iter().map(|pair| pair.name.as_str()).collect();
-            ErrorCode::InvalidArgument.error(format!("there is no pair {name}; choose {}", names.join(" or ")))
+            ErrorCode::InvalidArgument
+                .error(format!("there is no pair {name}; choose {}", names.join(" or ")))
         })
     }
 
@@ -145,11 +149,14 @@ impl Pair {
             format: u32,
         }
         let corrupt = |what: &str| {
-            ErrorCode::ModelCorrupt.error(format!("{place} {what}; write a bundle with `twinlens models pack`"))
+            ErrorCode::ModelCorrupt
+                .error(format!("{place} {what}; write a bundle with `twinlens models pack`"))
         };
-        let Version { format } = serde_json::from_slice(json).map_err(|_| corrupt("is not a bundle's manifest"))?;
+        let Version { format } =
+            serde_json::from_slice(json).map_err(|_| corrupt("is not a bundle's manifest"))?;
         if format > FORMAT {
-            let message = format!("{place} has format {format} and this twinlens reads {FORMAT}; update twinlens");
+            let message =
+                format!("{place} has format {format} and this twinlens reads {FORMAT}; update twinlens");
             return Err(ErrorCode::UnsupportedVersion.error(message));
         }
         let found: Self = serde_json::from_slice(json).map_err(|_| corrupt("is damaged"))?;

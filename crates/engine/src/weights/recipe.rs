@@ -39,7 +39,8 @@ fn to_code(value: f32, lowest: i32, last_code: u8) -> u8 {
 impl Statistics {
     pub fn new(mean: &[f32], spread: &[f32]) -> Self {
         let spread: Vec<u8> = spread.iter().map(|&spread| to_code(spread, -16, 255)).collect();
-        let code = |(&mean, &spread)| to_code(mean / from_code(spread, -16), -8, 127) | u8::from(mean < 0.0) << 7;
+        let code =
+            |(&mean, &spread)| to_code(mean / from_code(spread, -16), -8, 127) | u8::from(mean < 0.0) << 7;
         Self { mean: mean.iter().zip(&spread).map(code).collect(), spread }
     }
 
@@ -48,7 +49,10 @@ impl Statistics {
     }
 
     fn means_in_spreads(&self) -> Vec<f32> {
-        self.mean.iter().map(|&code| from_code(code & 127, -8) * if code < 128 { 1.0 } else { -1.0 }).collect()
+        self.mean
+            .iter()
+            .map(|&code| from_code(code & 127, -8) * if code < 128 { 1.0 } else { -1.0 })
+            .collect()
     }
 
     /// The factors and summands that give (x · norm − mean) / spread.
@@ -62,7 +66,8 @@ impl Statistics {
     /// `spreads` are the channels' own, times any gain.
     fn matrix(&self, tensors: &[&[u8]], shift: &[f32], spreads: &[f32]) -> Matrix {
         let means = self.means_in_spreads();
-        let rows: Vec<&[u8]> = tensors.iter().flat_map(|tensor| tensor.chunks_exact(2 * spreads.len())).collect();
+        let rows: Vec<&[u8]> =
+            tensors.iter().flat_map(|tensor| tensor.chunks_exact(2 * spreads.len())).collect();
         let mut matrix = Matrix::zeros(spreads.len(), rows.len());
         for (index, row) in rows.into_iter().enumerate() {
             let mut weights = floats(row);
@@ -83,7 +88,12 @@ impl Statistics {
 }
 
 fn floats(bfloat16: &[u8]) -> Vec<f32> {
-    bfloat16.as_chunks().0.iter().map(|&two| f32::from_bits(u32::from(u16::from_le_bytes(two)) << 16)).collect()
+    bfloat16
+        .as_chunks()
+        .0
+        .iter()
+        .map(|&two| f32::from_bits(u32::from(u16::from_le_bytes(two)) << 16))
+        .collect()
 }
 
 /// A layer's tensors, in the order of [`LayerRecipe::tensors`].
