@@ -98,6 +98,7 @@ fn tile<K: Kernel>(
             *panel = &blocks[v * lanes / PANEL * n_blocks + b];
         }
         let mut sums = if K::NARROW { starts(kernel, words) } else { totals };
+        #[expect(clippy::needless_range_loop, reason = "it indexes the rows' words too")]
         for step in 0..STEPS {
             unrolled!(r < K::ROWS, {
                 let word = r * row_words + step;

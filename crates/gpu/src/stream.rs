@@ -89,12 +89,7 @@ pub struct Stream {
 
 fn create_buffer(device: &Device, size: u64, usage: BufferUsages) -> wgpu::Buffer {
     let usage = usage | BufferUsages::COPY_DST;
-    device.raw.create_buffer(&wgpu::BufferDescriptor {
-        label: None,
-        size,
-        usage: usage.into(),
-        mapped_at_creation: false,
-    })
+    device.raw.create_buffer(&wgpu::BufferDescriptor { label: None, size, usage, mapped_at_creation: false })
 }
 
 fn bytes_of(n_words: usize) -> u64 {

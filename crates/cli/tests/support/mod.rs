@@ -37,8 +37,7 @@ pub fn outside(name: &str) -> Option<PathBuf> {
     let path = root().join("../shared").join(name);
     if !path.exists() {
         // Past the harness, which would hide it.
-        writeln!(std::io::stderr(), "note: there is no ../shared/{name}, so its texts are not tested")
-            .unwrap();
+        _ = writeln!(std::io::stderr(), "note: there is no ../shared/{name}, so its texts are not tested");
     }
     path.exists().then_some(path)
 }

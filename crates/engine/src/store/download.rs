@@ -109,7 +109,10 @@ pub async fn download(
             End::Broken(cause) => match pauses.next() {
                 Some(&pause) => host.sleep(pause).await,
                 None => {
-                    return Err(failed(&cause, "check the connection and try again; finished files are kept"));
+                    return Err(failed(
+                        &cause,
+                        "check the connection and try again; finished files are kept",
+                    ));
                 }
             },
         }
