@@ -83,14 +83,13 @@ impl<K: Kernel> AnyKernel for K {
 
 /// The kernels that this CPU can run, fastest first.
 pub fn available() -> Vec<Box<dyn AnyKernel>> {
-    let level = Level::new();
     let mut kernels = Vec::new();
     #[cfg(target_arch = "x86_64")]
-    kernels.extend(x86::available(level));
+    kernels.extend(x86::available(Level::new()));
     #[cfg(target_arch = "aarch64")]
-    kernels.extend(arm::available(level));
+    kernels.extend(arm::available(Level::new()));
     #[cfg(all(target_arch = "wasm32", target_feature = "relaxed-simd"))]
-    kernels.extend(wasm::available(level));
+    kernels.extend(wasm::available(Level::new()));
     kernels.extend([portable::baseline()]);
     kernels
 }
