@@ -21,7 +21,7 @@ const TEXT = `${MODEL_WRITTEN[0].text}\n\n${SECRET} wrote <img src="x" onerror="
 const textOf = (page, selector) => page.$eval(selector, (node) => node.textContent);
 const shown = (page, selector) => page.$eval(selector, (node) => node.checkVisibility());
 const until = (page, selector) =>
-  page.waitForFunction(`document.querySelector(${JSON.stringify(selector)}) !== null`);
+  page.waitForSelector(selector, { state: "attached" });
 
 /** A script's paste event has no effect of its own, so this does what the browser would. */
 function paste(page, text) {
@@ -47,9 +47,7 @@ async function check(page, text) {
 async function firstVisit(page) {
   site.requests.length = 0;
   await page.goto(site.url);
-  await page.waitForFunction(
-    String.raw`/downloads \d+ MB/.test(document.querySelector("#models").textContent)`,
-  );
+  await page.waitForFunction(() => /downloads \d+ MB/.test(document.querySelector("#models").textContent));
   const fetched = site.requests.filter(({ path }) => path.includes("/models/"));
   assert.deepEqual(
     fetched.filter(({ path }) => !path.endsWith("/manifest.json")),
