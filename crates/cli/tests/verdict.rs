@@ -118,7 +118,7 @@ fn asking_for_tokens_changes_no_verdict() {
 #[test]
 fn a_quoted_chatbot_and_code_are_shown_apart_and_do_not_decide() {
     let own = licence().split("\n\n").skip(14).take(3).collect::<Vec<_>>().join("\n\n");
-    let text = format!("{own}\n\n> {}\n\n```\nlet x = 1;\n```\n", machine_essay());
+    let text = format!("{own}\n\n> {}\n\n```\nlet x = 1;\n```\n", machine_essay().replace('\n', "\n> "));
     let reports = check(&[&own, &text]);
     assert_eq!((&reports[1]["score"], is_flagged(&reports[1])), (&reports[0]["score"], false));
     let reasons: Vec<&Value> =
@@ -198,7 +198,7 @@ fn a_head_can_be_trained_calibrated_loaded_and_evaluated() {
         let mut sentence = |_| {
             format!("The {}.", (0..11).map(|_| words[rng.usize(..words.len())]).collect::<Vec<_>>().join(" "))
         };
-        let text = (0..4).map(&mut sentence).collect::<Vec<_>>().join(" ");
+        let text = (0..5).map(&mut sentence).collect::<Vec<_>>().join(" ");
         json!({ "text": text, "label": label, "split": split, "may_train": split == "train" })
     };
     let counts = [

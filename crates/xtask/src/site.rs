@@ -18,8 +18,7 @@ pub fn build() -> Result<()> {
     // The package stays a module of its own, so that it finds its files by its own URL.
     node::esbuild()?
         .args(["www/src/main.ts", "www/src/style.css"])
-        .arg(format!("--alias:twinlens=./{SITE}/twinlens/index.js"))
-        .arg(format!("--external:./{SITE}/twinlens/*"))
+        .args(["--alias:twinlens=./twinlens/index.js", "--external:*/twinlens/index.js"])
         .arg(format!("--outdir={SITE}"))
         .run()?;
     pack_models()
