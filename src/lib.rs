@@ -97,9 +97,10 @@ impl Shard {
         Self(Worker::new(host))
     }
 
-    pub async fn handle(&mut self, task: Vec<u8>, reply: Function) {
+    pub async fn handle(&mut self, task: JsValue, reply: Function) {
         let send = |message| _ = reply.call1(&JsValue::NULL, &platform::owned_bytes(&encode(&message)));
-        self.0.handle(decode(&task), &send).await;
+        let task = decode(&platform::bytes_of(task).unwrap_or_default());
+        self.0.handle(task, &send).await;
     }
 }
 

@@ -14,6 +14,7 @@ use wasm_bindgen::prelude::*;
 extern "C" {
     pub type BrowserHost;
     pub type Body;
+    type Buffer;
     pub type BrowserWorkers;
 
     #[wasm_bindgen(method, catch, js_name = get)]
@@ -25,9 +26,12 @@ extern "C" {
     #[wasm_bindgen(method, js_name = cached)]
     async fn js_cached(this: &BrowserHost, key: &str) -> JsValue;
     #[wasm_bindgen(method, js_name = cache)]
-    async fn js_cache(this: &BrowserHost, key: &str, bytes: Uint8Array);
+    async fn js_cache(this: &BrowserHost, key: &str, bytes: &Uint8Array);
     #[wasm_bindgen(method, catch, js_name = recipe)]
     async fn js_recipe(this: &BrowserHost, pair: &str) -> Result<JsValue, JsValue>;
+
+    #[wasm_bindgen(method, catch)]
+    fn transfer(this: &Buffer, length: u32) -> Result<(), JsValue>;
 
     #[wasm_bindgen(method, getter)]
     fn status(this: &Body) -> u16;
@@ -49,8 +53,20 @@ pub fn owned_bytes(bytes: &[u8]) -> Uint8Array {
     bytes.into()
 }
 
-fn bytes_of(value: JsValue) -> Option<Vec<u8>> {
-    value.dyn_ref().map(Uint8Array::to_vec)
+/// Copies the bytes in and frees them at once. Left to the collector, they would pile up to tens of
+/// megabytes in each worker.
+pub fn bytes_of(value: JsValue) -> Option<Vec<u8>> {
+    let array: Uint8Array = value.dyn_into().ok()?;
+    let bytes = array.to_vec();
+    free(&array);
+    Some(bytes)
+}
+
+/// Older browsers lack `transfer`, and leave it to the collector after all.
+fn free(array: &Uint8Array) {
+    if array.byte_length() == array.buffer().byte_length() {
+        _ = array.buffer().unchecked_into::<Buffer>().transfer(0);
+    }
 }
 
 fn cause_of(thrown: JsValue) -> String {
@@ -92,7 +108,9 @@ impl Host for BrowserHost {
     }
 
     async fn cache(&self, key: &str, bytes: &[u8]) {
-        self.js_cache(key, owned_bytes(bytes)).await;
+        let copy = owned_bytes(bytes);
+        self.js_cache(key, &copy).await;
+        free(&copy);
     }
 
     async fn recipe(&self, pair: &str) -> Result<Vec<u8>, String> {

@@ -1,5 +1,7 @@
 // The message passing that the engine's `Workers` trait asks for.
 
+import { discarded } from "./garbage.js";
+
 type Bytes = Uint8Array<ArrayBuffer>;
 
 export class Ports {
@@ -12,6 +14,7 @@ export class Ports {
     this.#ports = ports;
     for (const port of ports) {
       port.addEventListener("message", ({ data }: MessageEvent<Bytes>) => {
+        discarded(data.length);
         this.#replies.push(data);
         this.#wake();
       });

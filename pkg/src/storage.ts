@@ -1,5 +1,7 @@
 // The browser's store of model files. Where it is missing, refused or full, nothing is kept.
 
+import { discarded } from "./garbage.js";
+
 const NAME = "twinlens-models-1";
 
 /** Cache Storage wants a URL for a key. This one can never be fetched. */
@@ -26,11 +28,14 @@ export async function isCached(key: string): Promise<boolean> {
 export function cached(key: string): Promise<Uint8Array | undefined> {
   return attempt(async (cache) => {
     const response = await cache.match(urlOf(key));
-    return response && new Uint8Array(await response.arrayBuffer());
+    const bytes = response && new Uint8Array(await response.arrayBuffer());
+    discarded(bytes?.length ?? 0);
+    return bytes;
   });
 }
 
 export function cache(key: string, bytes: Uint8Array<ArrayBuffer>): Promise<void> {
+  discarded(bytes.length);
   return attempt((cache) => cache.put(urlOf(key), new Response(bytes)));
 }
 

@@ -1,6 +1,7 @@
 // A worker: either a share of the models, or the coordinator that answers the page.
 
 import type * as Bindings from "./generated/simd/twinlens.js";
+import { discarded } from "./garbage.js";
 import { makeHost } from "./host.js";
 import { Ports } from "./ports.js";
 import type { Call, Callback, FromWorker, ToWorker } from "./protocol.js";
@@ -29,7 +30,10 @@ export function serve(wasm: Wasm): void {
   function holdShare(port: MessagePort): void {
     const shard = new wasm.Shard(host);
     const reply = (bytes: Uint8Array<ArrayBuffer>): void => port.postMessage(bytes, [bytes.buffer]);
-    port.addEventListener("message", ({ data }: MessageEvent<Uint8Array>) => enqueue(() => shard.handle(data, reply)));
+    port.addEventListener("message", ({ data }: MessageEvent<Uint8Array>) => {
+      discarded(data.length);
+      enqueue(() => shard.handle(data, reply));
+    });
     port.start();
   }
 

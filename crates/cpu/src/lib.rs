@@ -43,7 +43,8 @@ impl Backend for Cpu {
     type Cache = Cache;
     type Rows = Vec<Row>;
 
-    const MAX_ROWS: usize = 256;
+    /// More rows gain little, and a browser's workers must stay small.
+    const MAX_ROWS: usize = if cfg!(target_arch = "wasm32") { 128 } else { 256 };
 
     async fn open(_: bool) -> Result<Self> {
         Ok(Self::all().swap_remove(0))

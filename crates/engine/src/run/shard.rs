@@ -72,7 +72,6 @@ fn upload<B: Backend>(backend: &mut B, values: &[f32]) -> B::Floats {
 
 impl<B: Backend> Shard<B> {
     pub fn new(mut backend: B, config: Config) -> Self {
-        let widest = (2 * config.intermediate_size).max(config.heads().qkv_width()).max(SLICE);
         let models = Role::BOTH.map(|_| Model {
             layers: BTreeMap::new(),
             head: None,
@@ -83,14 +82,22 @@ impl<B: Backend> Shard<B> {
         Self {
             models,
             rotations: upload(&mut backend, &rotations(config.rope_theta)),
-            wide: backend.floats(B::MAX_ROWS * widest),
-            narrow: backend.floats(B::MAX_ROWS * SLICE.max(config.hidden_size)),
+            wide: backend.floats(1),
+            narrow: backend.floats(1),
             target_logits: backend.floats(B::MAX_ROWS * B::MAX_ROWS),
             partials: backend.floats(config.n_slices() * B::MAX_ROWS * Partial::FLOATS),
             tapped: Vec::new(),
             backend,
             config,
         }
+    }
+
+    /// Makes the large buffers. They come after the parts, to take the room that loading has used:
+    /// WebAssembly's memory never shrinks.
+    pub fn finish_loading(&mut self) {
+        let widest = (2 * self.config.intermediate_size).max(self.config.heads().qkv_width()).max(SLICE);
+        self.wide = self.backend.floats(B::MAX_ROWS * widest);
+        self.narrow = self.backend.floats(B::MAX_ROWS * SLICE.max(self.config.hidden_size));
     }
 
     /// Takes a part whose hash has been checked.

@@ -10,8 +10,9 @@ use crate::backend::Backend;
 use crate::store::{Host, Store};
 use crate::weights::pair::{Pair, PartId};
 
-/// Parts on their way at once, so that the network is busy while one is quantized.
-const PARTS_AT_ONCE: usize = 2;
+/// A worker with more parts than this fetches two at once, so that the network is busy while one is
+/// quantized. With fewer, there are enough other workers for that.
+const MANY_PARTS: usize = 32;
 
 enum Loaded<Cpu: Backend, Gpu: Backend> {
     Nothing,
@@ -87,9 +88,11 @@ async fn load<B: Backend>(
     }
     let mut shard = Box::new(Shard::new(backend, store.pair.config));
     let fetch = |&id| async move { store.part(id, on_bytes).await.map(|bytes| (id, bytes)) };
-    let mut arrivals = stream::iter(parts).map(fetch).buffer_unordered(PARTS_AT_ONCE);
+    let mut arrivals =
+        stream::iter(parts).map(fetch).buffer_unordered(1 + usize::from(parts.len() > MANY_PARTS));
     while let Some((id, bytes)) = arrivals.next().await.transpose()? {
         shard.load(id, &bytes);
     }
+    shard.finish_loading();
     Ok(shard)
 }
