@@ -12,6 +12,9 @@ pub const MAX_WORKERS: usize = 16;
 pub const FIRST_LAYERS: usize = 20;
 /// Fewer rows than this make a batch wait on memory rather than arithmetic.
 const MIN_ROWS: usize = 24;
+/// Every worker gets a copy of each batch for its slices of the vocabulary. This bounds the rows in
+/// all those copies, and so the memory, unless the batches would become too small.
+const MAX_COPIED_ROWS: usize = 2048;
 
 /// How much of the pair reads a text.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -121,6 +124,8 @@ impl Plan {
 
     /// Rows in a batch: as many as fit, but few enough that a short job keeps every worker busy.
     pub fn batch_rows(&self, depth: Depth, n_rows: usize, max_rows: usize) -> usize {
+        let max_rows =
+            max_rows.min(MAX_COPIED_ROWS / (self.n_workers() * self.max_batches(Depth::Pair))).max(MIN_ROWS);
         let to_fill = if self.n_workers() == 1 { 1 } else { self.max_batches(depth) - 1 };
         n_rows.div_ceil(n_rows.div_ceil(max_rows).next_multiple_of(to_fill).max(1)).max(MIN_ROWS)
     }

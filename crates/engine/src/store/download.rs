@@ -12,8 +12,8 @@ const PAUSES: [u32; 4] = [0, 250, 1000, 3000];
 pub enum Wanted {
     /// A file of this size.
     Whole(u32),
-    /// A file of unknown size.
-    AtMost(u32),
+    /// A file of unknown size, below this.
+    Below(u32),
     Range(Range<u64>),
 }
 
@@ -77,11 +77,11 @@ pub async fn download(
     on_bytes: &dyn Fn(u32),
 ) -> Result<Vec<u8>> {
     let range = match wanted {
-        Wanted::Whole(size) | Wanted::AtMost(size) => 0..size.into(),
+        Wanted::Whole(size) | Wanted::Below(size) => 0..size.into(),
         Wanted::Range(ref range) => range.clone(),
     };
     let size = (range.end - range.start) as usize;
-    let size_is_known = !matches!(wanted, Wanted::AtMost(_));
+    let size_is_known = !matches!(wanted, Wanted::Below(_));
     let mut download = Download { url, wanted, range, bytes: Vec::with_capacity(size), on_bytes };
     let mut pauses = PAUSES.iter();
     loop {
@@ -93,6 +93,8 @@ pub async fn download(
         };
         match end {
             End::TooLong => return Err(altered(url)),
+            // A resumed request stops at the bound, so a file that reaches it may go on past it.
+            _ if !size_is_known && n_bytes == size => return Err(altered(url)),
             End::Finished if !size_is_known => return Ok(download.bytes),
             _ if n_bytes == size => return Ok(download.bytes),
             End::Refused(404) => return Err(failed("not found", "check where the models are said to be")),
@@ -186,7 +188,7 @@ mod tests {
     #[test]
     fn broken_downloads_resume_to_the_same_bytes() {
         for seed in 0..50 {
-            for wanted in [Wanted::Whole(2000), Wanted::AtMost(5000)] {
+            for wanted in [Wanted::Whole(2000), Wanted::Below(5000)] {
                 let (file, got) = get(seed, usize::MAX, wanted);
                 assert_eq!(got.unwrap(), file);
             }
@@ -199,7 +201,7 @@ mod tests {
     fn a_wrong_size_and_a_dead_connection_are_told_apart() {
         let code = |wall, wanted| get(1, wall, wanted).1.unwrap_err().code;
         assert_eq!(code(usize::MAX, Wanted::Whole(2001)), ErrorCode::ModelCorrupt);
-        assert_eq!(code(usize::MAX, Wanted::AtMost(1000)), ErrorCode::ModelCorrupt);
+        assert_eq!(code(usize::MAX, Wanted::Below(1000)), ErrorCode::ModelCorrupt);
         assert_eq!(code(usize::MAX, Wanted::Range(1900..2100)), ErrorCode::ModelCorrupt);
         assert_eq!(code(500, Wanted::Whole(2000)), ErrorCode::DownloadFailed);
     }

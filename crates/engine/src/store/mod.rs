@@ -93,7 +93,7 @@ impl<'a, H: Host> Store<'a, H> {
                 return Ok(store);
             }
         }
-        let json = download(host, &url, Wanted::AtMost(1 << 20), &|_| {}).await?;
+        let json = download(host, &url, Wanted::Below(1 << 20), &|_| {}).await?;
         let pair = Pair::of_manifest(&json, &url)?;
         if !is_wanted(pair) {
             let message =
