@@ -30,11 +30,14 @@ function sourceOf({ models, hub, pair }: ModelOptions): object {
   return { models: absolute(models), hub: absolute(hub), pair };
 }
 
-async function contentOf(calibration: DetectorOptions["calibration"]): Promise<string | undefined> {
+async function contentOf({ calibration, signal }: DetectorOptions): Promise<string | undefined> {
   if (calibration instanceof Blob) return calibration.text();
   if (typeof calibration !== "string" && !(calibration instanceof URL)) return JSON.stringify(calibration);
-  const response = await fetch(calibration).catch(() => undefined);
-  if (response?.ok) return response.text();
+  const content = await fetch(calibration, { signal })
+    .then((response) => (response.ok ? response.text() : undefined))
+    .catch(() => undefined);
+  if (content !== undefined) return content;
+  if (signal?.aborted) throw new TwinlensError("aborted", "the call was cancelled");
   throw new TwinlensError("download-failed", `cannot get the calibration ${String(calibration)}; check its URL`);
 }
 
@@ -52,7 +55,7 @@ export async function modelStatus(options: ModelOptions = {}): Promise<ModelStat
 export async function createDetector(options: DetectorOptions = {}): Promise<Detector> {
   const { device, threads = navigator.hardwareConcurrency || 1 } = options;
   demand(Number.isInteger(threads) && threads >= 1, "threads must be a whole number, 1 or more");
-  const calibration = await contentOf(options.calibration);
+  const calibration = await contentOf(options);
   const crew = new Crew(await build());
   try {
     const ports = Array.from({ length: Math.min(threads, MAX_THREADS) }, () => crew.addWorker());
@@ -65,7 +68,7 @@ export async function createDetector(options: DetectorOptions = {}): Promise<Det
   async function checkMany(texts: readonly string[], options: CheckOptions = {}): Promise<Report[]> {
     demand(Array.isArray(texts), "checkMany takes an array of texts");
     for (const text of texts) demand(typeof text === "string", "a text must be a string");
-    return crew.call({ kind: "check", texts }, { fpr: options.fpr, tokens: options.tokens, updates: Boolean(options.onUpdate) }, options);
+    return crew.call({ kind: "check", texts: [...texts] }, { fpr: options.fpr, tokens: options.tokens, updates: Boolean(options.onUpdate) }, options);
   }
 
   return {

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
-use twinlens_core::options::{CheckOptions, DEFAULT_FPR};
+use twinlens_core::options::{CheckOptions, DEFAULT_FPR, check_fpr};
 use twinlens_core::report::{Reason, Report, Verdict};
 use twinlens_engine::detector::Detector;
 use twinlens_engine::detector::calibration::Calibration;
@@ -45,6 +45,7 @@ pub struct Strictness {
 impl Strictness {
     /// Starts the reader only once the calibration has been read.
     pub async fn detector<R: Reader>(&self, reader: impl Future<Output = Result<R>>) -> Result<Detector<R>> {
+        check_fpr(self.fpr)?;
         let parse = |path: &PathBuf| {
             Calibration::parse(&read_text(path)?).with_context(|| path.display().to_string())
         };

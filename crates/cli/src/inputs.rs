@@ -125,7 +125,7 @@ fn files_in(path: &Path, plain_too: bool) -> Vec<Result<PathBuf>> {
     let entries = WalkDir::new(path).follow_links(true).sort_by_file_name().into_iter();
     let (files, others): (Vec<_>, Vec<_>) = entries
         .filter_entry(|entry| entry.depth() == 0 || !entry.file_name().to_string_lossy().starts_with('.'))
-        .filter(|entry| !entry.as_ref().is_ok_and(|entry| entry.file_type().is_dir()))
+        .filter(|entry| entry.as_ref().map_or(true, |entry| entry.file_type().is_file()))
         .map(|entry| entry.map(walkdir::DirEntry::into_path).map_err(|error| anyhow!("{error}")))
         .partition(|file| {
             file.as_ref().map_or(true, |file| {
@@ -169,7 +169,13 @@ pub fn read_text(path: &Path) -> Result<String> {
 fn records_in<R: Record>(path: PathBuf) -> Result<Records<R>> {
     let name = path.display().to_string();
     if !ends_in(&path, &LINES_ENDINGS) {
-        return Ok(Box::new([placed(R::of_plain(read_text(&path)?), name)].into_iter()));
+        let text = read_text(&path)?;
+        let is_record = |line: &str| serde_json::from_str::<Text>(line).is_ok() && line.starts_with('{');
+        ensure!(
+            !text.lines().next().is_some_and(is_record),
+            "{name}: it looks like JSONL; give it as a file whose name ends in .jsonl"
+        );
+        return Ok(Box::new([placed(R::of_plain(text), name)].into_iter()));
     }
 
     let mut reader = open(&path)?;
@@ -222,8 +228,11 @@ fn parse<R: Record>(line: &str) -> Result<Option<R>> {
         return Ok(None);
     }
     let record: R = serde_json::from_str(line).map_err(|error| {
-        let fault =
-            if error.is_data() { "a field is missing or of the wrong kind" } else { "it is not valid JSON" };
+        let fault = if error.is_data() {
+            "a field is missing or of the wrong kind"
+        } else {
+            "it is not valid JSON, or holds half of a surrogate pair"
+        };
         anyhow!("{fault} (at column {}); each line must be one object with {}", error.column(), R::SHAPE)
     })?;
     check_length(record.text().len())?;

@@ -14,6 +14,7 @@ mod train;
 
 use std::io;
 use std::process::ExitCode;
+use std::sync::atomic::Ordering;
 
 use anyhow::Result;
 use clap::Parser;
@@ -56,7 +57,7 @@ async fn run(command: Command) -> Result<()> {
 fn main() -> ExitCode {
     let Err(error) = pollster::block_on(run(Command::parse())) else { return ExitCode::SUCCESS };
     if error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe) {
-        return ExitCode::SUCCESS;
+        return ExitCode::from(2 * u8::from(terminal::HAS_COMPLAINED.load(Ordering::Relaxed)));
     }
     terminal::complain(&error);
     ExitCode::from(2)

@@ -62,9 +62,14 @@ pub async fn run(command: Command) -> Result<()> {
         }
         Command::Clear => {
             let cache = cache_folder("models")?;
-            if cache.exists() {
-                std::fs::remove_dir_all(&cache)
-                    .with_context(|| format!("cannot remove {}", cache.display()))?;
+            // Only files that are named by a hash, in case the folder is also someone's own.
+            let is_ours = |name: &str| name.len() == 64 && name.bytes().all(|byte| byte.is_ascii_hexdigit());
+            for entry in std::fs::read_dir(&cache).into_iter().flatten() {
+                let entry = entry?;
+                if is_ours(&entry.file_name().to_string_lossy()) {
+                    std::fs::remove_file(entry.path())
+                        .with_context(|| format!("cannot remove {}", entry.path().display()))?;
+                }
             }
             terminal::print(&format!("no models are left in {}", cache.display()))?;
         }

@@ -3,6 +3,7 @@
 use std::io::{self, Write};
 use std::path::Path;
 use std::sync::LazyLock;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use anyhow::Context;
 use indicatif::{ProgressBar, ProgressStyle};
@@ -66,7 +67,11 @@ pub fn note(message: &str) {
     BAR.suspend(|| _ = writeln!(io::stderr(), "twinlens: {}", printable(message)));
 }
 
+/// Whether anything has gone wrong so far.
+pub static HAS_COMPLAINED: AtomicBool = AtomicBool::new(false);
+
 pub fn complain(error: &anyhow::Error) {
+    HAS_COMPLAINED.store(true, Ordering::Relaxed);
     BAR.finish_and_clear();
     note(&format!("{error:#}"));
 }

@@ -67,6 +67,13 @@ fn a_bad_input_is_named_without_its_text_and_the_rest_are_read() {
 }
 
 #[test]
+fn jsonl_on_stdin_and_a_bad_rate_are_refused_before_any_model_is_fetched() {
+    let sandbox = Sandbox::new();
+    assert!(sandbox.run_with("check", "{\"text\": \"Hello\"}\n").stderr.contains("looks like JSONL"));
+    assert!(sandbox.run_with("check --fpr 5", "Hello").stderr.contains("between 0 and 1"));
+}
+
+#[test]
 fn an_id_cannot_drive_the_terminal() {
     let sandbox = Sandbox::new();
     sandbox.write_lines("texts.jsonl", [json!({ "id": "a\u{1b}[2J\nb", "text": "Hello" })]);
@@ -89,8 +96,9 @@ fn models_are_cached_on_first_use_and_a_damaged_one_is_fetched_again() {
     assert_eq!(sandbox.run_with(SCORE, TEXT).code, 2);
     sandbox.run("models fetch --models BUNDLE").ok();
     assert_eq!(sandbox.run_with(SCORE, TEXT).ok().stdout, first);
+    sandbox.write("cache/models/notes.txt", "mine");
     sandbox.run("models clear").ok();
-    assert!(!is_cached());
+    assert!(!is_cached() && sandbox.path("cache/models/notes.txt").exists());
 }
 
 #[test]

@@ -7,6 +7,13 @@ use crate::{ErrorCode, Result};
 /// The default bound on how often a wholly human text is flagged.
 pub const DEFAULT_FPR: f64 = 0.01;
 
+pub fn check_fpr(fpr: f64) -> Result<()> {
+    if fpr > 0.0 && fpr < 1.0 {
+        return Ok(());
+    }
+    Err(ErrorCode::InvalidArgument.error("fpr must lie between 0 and 1, such as 0.01 for 1%"))
+}
+
 /// The longest text that is read, in UTF-8 bytes: some 650,000 English words.
 pub const MAX_TEXT_BYTES: usize = 4_000_000;
 

@@ -44,6 +44,7 @@ impl NativeHost {
     /// `TWINLENS_CACHE`, or `twinlens` in the user's cache folder.
     pub fn cache_root() -> Option<PathBuf> {
         std::env::var_os("TWINLENS_CACHE")
+            .filter(|folder| !folder.is_empty())
             .map(PathBuf::from)
             .or_else(|| Some(dirs::cache_dir()?.join("twinlens")))
     }

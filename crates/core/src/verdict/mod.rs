@@ -49,11 +49,14 @@ pub fn judge(
         provisional: false,
     };
     let sentences = document.sentences(logits);
-    let (Some(table), Some(finding)) = (table, search(&sentences)) else {
+    let (Some(table), Some(finding)) = (table, search(&sentences).filter(|_| logits.len() > 1)) else {
         report.reason.get_or_insert(Reason::TooShort);
         return report;
     };
     report.score = Some(finding.score);
+    if !table.covers(finding.whole.n_tokens) {
+        report.reason.get_or_insert(Reason::TooShort);
+    }
     if report.reason.is_some() {
         return report;
     }
@@ -89,7 +92,13 @@ pub fn judge(
         };
         std::iter::repeat_n(verdict, run.len())
     };
-    let verdicts: Vec<Verdict> = passages::runs(&is_machine).into_iter().flat_map(verdict_of).collect();
+    let mut verdicts: Vec<Verdict> = passages::runs(&is_machine).into_iter().flat_map(verdict_of).collect();
+    // The models' states carry an author on into the next one's first sentence, which must not be accused.
+    for (run, verdict) in passages::runs(&verdicts) {
+        if verdict == Verdict::Machine && run.len() > 1 && run.end < verdicts.len() {
+            verdicts[run.end - 1] = Verdict::Inconclusive;
+        }
+    }
     let machine = sentences.iter().zip(&verdicts).filter(|(_, verdict)| **verdict == Verdict::Machine);
     report.machine_share =
         machine.map(|(sentence, _)| sentence.n_tokens).sum::<usize>() as f64 / n_tokens as f64;

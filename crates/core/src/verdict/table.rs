@@ -100,6 +100,11 @@ impl Table {
             && self.bands.iter().all(band_is_sound)
     }
 
+    /// Shorter texts spread more widely than any that were measured, so no rate would hold for them.
+    pub fn covers(&self, n_tokens: usize) -> bool {
+        n_tokens as f64 * 1.4 >= self.bands[0].tokens as f64
+    }
+
     pub fn smallest_fpr(&self) -> f64 {
         self.rates[0]
     }
@@ -187,6 +192,7 @@ mod tests {
     #[test]
     fn a_rate_that_the_data_cannot_support_is_refused_by_name() {
         let table = Table::new(&[observed(&mut fastrand::Rng::with_seed(3), 64)], 100);
+        assert!(table.covers(50) && !table.covers(40));
         assert_eq!(table.check_fpr(0.01), Ok(()));
         assert!(table.check_fpr(0.001).unwrap_err().message.ends_with("is 0.01"));
     }

@@ -6,14 +6,14 @@ pub mod head;
 
 use std::rc::Rc;
 
+use twinlens_core::Result;
 use twinlens_core::document::Document;
 use twinlens_core::evidence::Evidence;
 use twinlens_core::methods::{Method, gltr_counts};
-use twinlens_core::options::{CheckOptions, ScoreProgress, check_length};
+use twinlens_core::options::{CheckOptions, ScoreProgress, check_fpr, check_length};
 use twinlens_core::report::{EngineInfo, Report, Score, Token};
 use twinlens_core::verdict::{Logits, Table, judge};
 use twinlens_core::windows::Tokens;
-use twinlens_core::{ErrorCode, Result};
 
 use self::calibration::Calibration;
 use self::cascade::{Cascade, Need, Reading};
@@ -105,9 +105,7 @@ impl<R: Reader> Detector<R> {
         on_event: &dyn Fn(Event),
     ) -> Result<Vec<Report>> {
         let CheckOptions { fpr, tokens, updates } = options;
-        if !(fpr > 0.0 && fpr < 1.0) {
-            return Err(ErrorCode::InvalidArgument.error("fpr must lie between 0 and 1, such as 0.01 for 1%"));
-        }
+        check_fpr(fpr)?;
         let table = self.table.as_ref().map(|(_, table)| table);
         table.map_or(Ok(()), |table| table.check_fpr(fpr))?;
         texts.iter().try_for_each(|text| check_length(text.len()))?;
@@ -123,17 +121,11 @@ impl<R: Reader> Detector<R> {
         let mut progress = ScoreProgress { done: 0, total: windows.iter().map(|ids| ids.len() as u32).sum() };
         on_event(Event::Progress(progress));
         let (engine, mut counts) = (self.info(), vec![(0, 0); texts.len()]);
+        let mut counted = vec![0; windows.len()];
         let mut on_reading = |readings: &[Option<Rc<Reading>>], index: usize, is_final: bool| {
             // The first stage is about a quarter of an undecided window's work.
-            let n_tokens = windows[index].len() as u32;
-            let was_counted = !tokens && readings[index].as_ref().is_some_and(|reading| reading.is_undecided);
-            progress.done += if !is_final {
-                n_tokens / 4
-            } else if was_counted {
-                n_tokens - n_tokens / 4
-            } else {
-                n_tokens
-            };
+            let n_done = windows[index].len() as u32 / if is_final { 1 } else { 4 };
+            progress.done += n_done - std::mem::replace(&mut counted[index], n_done);
             on_event(Event::Progress(progress));
 
             let (text, first) = owners[index];
@@ -151,7 +143,6 @@ impl<R: Reader> Detector<R> {
         };
         let need = if tokens { Need::All } else { Need::Undecided };
         let readings = self.cascade.read(&mut self.reader, &windows, need, &mut on_reading).await?;
-        on_event(Event::Progress(ScoreProgress { done: progress.total, ..progress }));
 
         let (engine, mut rest) = (self.info(), &readings[..]);
         let report = |document: &Document| {
