@@ -16,7 +16,7 @@ use crate::model::{EMBEDDING, FINAL_NORM, Model, Trace, evidence, hub_file, laye
 pub const N_TEXTS: usize = 32;
 const N_TOKENS: usize = 96;
 /// Noise in the observer raises the cross-entropy, and so lowers every Binoculars score. This gain
-/// brings the bias that `fidelity` prints to about zero.
+/// makes up for about that much; what remains of the bias differs from recipe to recipe.
 const OBSERVER_GAIN: f32 = 1.0025;
 const KNOWN_SENTENCE: &str = "The river rose slowly through the night.";
 /// Which of `LAYER_TENSORS` make up each of a layer's four matrices.
