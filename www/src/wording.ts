@@ -69,8 +69,8 @@ function frequency(share: number): string {
 }
 
 const FLAG_CAUTION =
-  "This is evidence, never proof. A person’s own writing is sometimes flagged, and heavy editing or " +
-  "translation by AI can cause a flag too.";
+  "This is evidence, never proof. A person’s own writing is sometimes flagged, polished essays most of " +
+  "all, and heavy editing or translation by AI can cause a flag too.";
 
 export const CAUTIONS: Record<Verdict, string> = {
   machine: FLAG_CAUTION,
