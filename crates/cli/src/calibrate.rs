@@ -42,6 +42,7 @@ struct Line {
     text: String,
     label: Option<Label>,
     domain: Option<String>,
+    source: Option<String>,
     split: Option<String>,
 }
 
@@ -69,7 +70,11 @@ pub async fn run(Arguments { inputs, out, name, head, selection, runtime }: Argu
     let is_wanted = |line: &Line| {
         line.label.is_none_or(|label| label == Label::Human) && selection.takes(line.split.as_deref())
     };
-    let human = |line: Line| Human { text: line.text, genre: line.domain.unwrap_or_default() };
+    let human = |line: Line| Human {
+        text: line.text,
+        genre: line.domain.unwrap_or_default(),
+        source: line.source.unwrap_or_default(),
+    };
     let humans: Vec<Human> = inputs.records().filter(is_wanted).map(human).collect();
 
     let mut reader = selection.reader(&runtime).await?;

@@ -5,11 +5,11 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 use twinlens_core::options::{CheckOptions, ScoreProgress};
 use twinlens_core::report::Report;
-use twinlens_eval::{Judged, Options, Row, evaluate};
+use twinlens_eval::{Judged, Options, Row, derive, evaluate};
 
 use crate::check::Strictness;
 use crate::inputs::{Inputs, in_groups};
-use crate::labelled::Selection;
+use crate::labelled::{Selection, Without};
 use crate::runtime::Runtime;
 use crate::terminal;
 
@@ -32,6 +32,11 @@ pub struct Arguments {
     /// The fewest words of a text that counts in the main figures
     #[arg(long, value_name = "N", default_value_t = Options::default().min_words)]
     min_words: usize,
+    /// Evaluate texts that are made from the given ones, in their place
+    #[arg(long, value_name = "KIND")]
+    derive: Option<Derived>,
+    #[command(flatten)]
+    without: Without,
     #[command(flatten)]
     strictness: Strictness,
     #[command(flatten)]
@@ -40,10 +45,37 @@ pub struct Arguments {
     runtime: Runtime,
 }
 
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Derived {
+    /// Human texts with a chat model's passage put in
+    Spliced,
+    /// Human texts of one source, joined to 3,000 words
+    Joined,
+}
+
 pub async fn run(
-    Arguments { inputs, out, json, full, all_methods, min_words, strictness, selection, runtime }: Arguments,
+    Arguments {
+        inputs,
+        out,
+        json,
+        full,
+        all_methods,
+        min_words,
+        derive,
+        without,
+        strictness,
+        selection,
+        runtime,
+    }: Arguments,
 ) -> Result<()> {
-    let rows: Vec<Row> = inputs.records().filter(|row: &Row| selection.takes(row.split.as_deref())).collect();
+    let mut rows: Vec<Row> = inputs.records().collect();
+    without.check(&rows)?;
+    rows.retain(|row| selection.takes(row.split.as_deref()) && !without.leaves_out(row));
+    let rows = match derive {
+        Some(Derived::Spliced) => derive::spliced(&rows),
+        Some(Derived::Joined) => derive::joined(&rows),
+        None => rows,
+    };
     ensure!(!rows.is_empty(), "there are no labelled texts to evaluate");
     let mut detector = strictness.detector(selection.reader(&runtime)).await?;
     let options = CheckOptions { fpr: strictness.fpr, tokens: all_methods, updates: false };

@@ -1,6 +1,6 @@
 //! What the commands on labelled texts share.
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 use serde_json::Value;
 use twinlens_engine::run::{Engine, Reader};
 use twinlens_eval::Row;
@@ -47,6 +47,31 @@ impl Selection {
         let reader = runtime.engine().await?;
         let folder = self.keep_features.then(|| feature_folder(&reader)).transpose()?;
         Ok(Kept { reader, folder, on_progress: terminal::show_tokens })
+    }
+}
+
+#[derive(clap::Args)]
+pub struct Without {
+    /// Leave out the rows of these sources or makers, to measure how a head does on what it has not seen
+    #[arg(long, value_name = "NAME", value_delimiter = ',')]
+    without: Vec<String>,
+}
+
+impl Without {
+    fn names(row: &Row, name: &String) -> bool {
+        row.source.as_ref() == Some(name) || row.maker() == name && row.generator.is_some()
+    }
+
+    /// A misspelt name would leave nothing out, and make the figures look better than they are.
+    pub fn check(&self, rows: &[Row]) -> Result<()> {
+        self.without.iter().try_for_each(|name| {
+            ensure!(rows.iter().any(|row| Self::names(row, name)), "no row has the source or maker {name}");
+            Ok(())
+        })
+    }
+
+    pub fn leaves_out(&self, row: &Row) -> bool {
+        self.without.iter().any(|name| Self::names(row, name))
     }
 }
 

@@ -7,7 +7,7 @@ use twinlens_engine::detector::calibration::to_json;
 use twinlens_eval::Row;
 
 use crate::inputs::Inputs;
-use crate::labelled::feature_folder;
+use crate::labelled::{Without, feature_folder};
 use crate::runtime::Runtime;
 use crate::terminal;
 
@@ -18,31 +18,25 @@ pub struct Arguments {
     /// Where the head goes; `twinlens calibrate --head` takes it from there
     #[arg(long, short, value_name = "FILE", default_value = "head.json")]
     out: PathBuf,
-    /// Leave out the rows of these sources or makers, to measure how the head does without them
-    #[arg(long, value_name = "NAME", value_delimiter = ',')]
-    without: Vec<String>,
+    #[command(flatten)]
+    without: Without,
     /// Steps of gradient descent
-    #[arg(long, default_value_t = 2500, value_parser = clap::value_parser!(u32).range(1..))]
+    #[arg(long, default_value_t = 4000, value_parser = clap::value_parser!(u32).range(1..))]
     steps: u32,
     #[command(flatten)]
     runtime: Runtime,
 }
 
 pub async fn run(Arguments { inputs, out, without, steps, runtime }: Arguments) -> Result<()> {
-    let mut rows: Vec<Row> = inputs.records().collect();
-    let matches = |row: &Row, name: &String| {
-        row.source.as_ref() == Some(name) || row.maker() == name && row.generator.is_some()
-    };
-    for name in &without {
-        anyhow::ensure!(rows.iter().any(|row| matches(row, name)), "no row has the source or maker {name}");
-    }
-    rows.retain(|row| !without.iter().any(|name| matches(row, name)));
+    let rows: Vec<Row> = inputs.records().collect();
+    without.check(&rows)?;
     let mut engine = runtime.engine().await?;
     let folder = feature_folder(&engine)?;
     let head = twinlens_train::train(
         &mut engine,
         &folder,
         &rows,
+        &|row| without.leaves_out(row),
         steps as usize,
         &terminal::note,
         &terminal::show_tokens,

@@ -1,6 +1,7 @@
 //! Accuracy figures from labelled texts and the detector's reports. Runs no models and reads no files.
 
 mod case;
+pub mod derive;
 mod generator;
 mod histogram;
 mod methods;

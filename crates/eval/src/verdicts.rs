@@ -258,21 +258,26 @@ fn inconclusive(cases: &[&Case]) -> Option<Figure> {
 }
 
 fn mixed(cases: &[&Case]) -> [Option<Figure>; 2] {
-    let (mut called, mut characters) = (Vec::new(), Vec::new());
+    let mut tallies = Vec::new();
     for case in cases.iter().filter(|case| case.kind == Kind::Mixed) {
         if let Some(authorship) = Authorship::of(case.row)
             && authorship.n_words_of_each() >= MIN_WORDS_OF_EACH
         {
             let (count, total) = authorship.agreement(case.report);
-            called.push(Tally::text(case.group, case.report.verdict == Verdict::Mixed));
-            characters.push(Tally { group: case.group, count, total });
+            let called = Tally::text(case.group, case.report.verdict == Verdict::Mixed);
+            tallies.push((case.source(), [called, Tally { group: case.group, count, total }]));
         }
     }
     [
-        ("mixed-called-mixed", "Text with 80 or more words of each kind called mixed", called),
-        ("mixed-characters-right", "Characters of those texts labelled right", characters),
+        (0, "mixed-called-mixed", "Text with 80 or more words of each kind called mixed"),
+        (1, "mixed-characters-right", "Characters of those texts labelled right"),
     ]
-    .map(|(key, title, tallies)| {
-        Some(Figure { key, title, rate: Rate::of(tallies.into_iter())?, breakdowns: Vec::new() })
+    .map(|(i, key, title)| {
+        let of_source = |(name, own): (&str, Vec<&(_, [Tally; 2])>)| {
+            Some(NamedRate { name: name.into(), rate: Rate::of(own.iter().map(|(_, both)| both[i]))? })
+        };
+        let rates = split_by(&tallies, |(source, _)| *source).into_iter().filter_map(of_source).collect();
+        let rate = Rate::of(tallies.iter().map(|(_, both)| both[i]))?;
+        Some(Figure { key, title, rate, breakdowns: vec![RateBreakdown { by: "source", rates }] })
     })
 }

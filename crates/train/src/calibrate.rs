@@ -5,7 +5,7 @@ use std::rc::Rc;
 use anyhow::{Result, ensure};
 use twinlens_core::document::Document;
 use twinlens_core::options::ScoreProgress;
-use twinlens_core::verdict::{Logits, MIN_GENRE, MIN_WORDS, Observed, Piece, Table, search};
+use twinlens_core::verdict::{CHAT, Logits, MIN_GENRE, MIN_WORDS, Observed, Origin, Piece, Table, search};
 use twinlens_engine::detector::calibration::Calibration;
 use twinlens_engine::detector::cascade::{Cascade, Need, Reading};
 use twinlens_engine::detector::head::Head;
@@ -17,12 +17,13 @@ const CUT_LENGTHS: [usize; 5] = [56, 88, 136, 200, 300];
 const JOINED_LENGTHS: [usize; 5] = [600, 1500, 4000, 16_000, 64_000];
 /// How far a cut may lie from its length, as a factor.
 const SLACK: f64 = 1.25;
-/// The texts are joined again, in other orders, until a length has this many.
-const MIN_JOINED: usize = 200;
+/// A length's joins hold at most this many tokens in all, which bounds the time.
+const MAX_JOINED_TOKENS: usize = 30_000_000;
 
 pub struct Human {
     pub text: String,
     pub genre: String,
+    pub source: String,
 }
 
 /// The sentence end that is nearest to a length, if it is near enough.
@@ -40,7 +41,7 @@ pub async fn calibrate(
     humans: &[Human],
     on_progress: &dyn Fn(ScoreProgress),
 ) -> Result<Calibration> {
-    let mut texts: Vec<(&str, Document)> = Vec::new();
+    let mut texts: Vec<(Origin, Document)> = Vec::new();
     let mut seen = std::collections::HashSet::new();
     for human in humans {
         let document = reader.tokenizer().document(&human.text)?;
@@ -48,7 +49,7 @@ pub async fn calibrate(
             && document.prepared.n_words >= MIN_WORDS
             && seen.insert(document.prepared.text.clone())
         {
-            texts.push((&human.genre, document));
+            texts.push((Origin { genre: &human.genre, source: &human.source }, document));
         }
     }
     let n_at = |length| texts.iter().filter(|(_, document)| cut(document, length).is_some()).count();
@@ -83,9 +84,9 @@ pub async fn calibrate(
 
     let mut observed: Vec<Observed> =
         lengths.iter().map(|&n_tokens| Observed { n_tokens, scores: Vec::new() }).collect();
-    let mut wholes: Vec<(&str, Vec<Piece>)> = Vec::new();
+    let mut wholes: Vec<(Origin, Vec<Piece>)> = Vec::new();
     let mut rest = &readings[..];
-    for (genre, document) in &texts {
+    for &(origin, ref document) in &texts {
         let readings = rest.split_off(..document.windows.len()).expect("every window has been read");
         let Reading { first, evidence, .. } = &*readings[0];
         for observed in &mut observed {
@@ -93,44 +94,40 @@ pub async fn calibrate(
             let logits = head.conclude(&first[..end], evidence.as_deref());
             observed
                 .scores
-                .extend(search(&document.sentences(&logits)).map(|finding| (*genre, finding.score)));
+                .extend(search(&document.sentences(&logits)).map(|finding| (origin, finding.score)));
         }
         wholes.push((
-            genre,
+            origin,
             document
                 .sentences(&readings.iter().flat_map(|reading| &reading.logits).copied().collect::<Vec<_>>()),
         ));
     }
     let n_texts = observed.iter().map(|observed| observed.scores.len()).min().unwrap_or_default();
+    // A short text's mean is mostly noise, which joins by that mean would pass off as its author's style.
+    let long_enough = CUT_LENGTHS[3].min(lengths[lengths.len() - 1]) as f64 / SLACK;
+    wholes.retain(|(_, sentences)| Piece::total(sentences).n_tokens as f64 >= long_enough);
+    let mean = |sentences: &[Piece]| Piece::total(sentences).mean(CHAT);
+    wholes.sort_by(|(a, a_text), (b, b_text)| a.cmp(b).then(mean(b_text).total_cmp(&mean(a_text))));
     observed.extend(JOINED_LENGTHS.map(|length| joined(&wholes, length)));
     let mut table = Table::new(&observed, n_texts);
-    // A joined text averages its authors out, which a long text by one author does not.
+    // The longer a join, the more it averages its authors out, which a long text by one author does not.
     table.never_fall_from(JOINED_LENGTHS[0]);
     Ok(Calibration { name, texts: texts.len(), table, head })
 }
 
-/// Seeded joins of whole texts of one genre. A round uses each text once, so a genre stands alone only
-/// if it has enough text for that; what is left over of the genres is joined too.
-fn joined<'a>(wholes: &[(&'a str, Vec<Piece>)], n_tokens: usize) -> Observed<'a> {
-    let mut rng = fastrand::Rng::with_seed(n_tokens as u64);
-    let mut order: Vec<&(&str, Vec<Piece>)> = wholes.iter().collect();
-    let (mut scores, mut sentences, mut n_joined) = (Vec::new(), Vec::new(), 0);
-    let mut n_rounds = 0;
-    while scores.len() < MIN_JOINED {
-        n_rounds += 1;
-        rng.shuffle(&mut order);
-        order.sort_by_key(|(genre, _)| *genre);
-        for (genre, text) in &order {
-            sentences.extend_from_slice(text);
-            n_joined += Piece::total(text).n_tokens;
-            if n_joined as f64 * SLACK >= n_tokens as f64 {
-                scores.extend(search(&sentences).map(|finding| (*genre, finding.score)));
-                (sentences, n_joined) = (Vec::new(), 0);
-            }
-        }
-    }
-    if n_rounds > 1 {
-        scores.iter_mut().for_each(|(genre, _)| *genre = "");
-    }
-    Observed { n_tokens, scores }
+/// Stand-ins for long texts by one author. `wholes` goes by collection and falling mean logit, so each
+/// text is followed by those most like it. Joins at random would be far tamer.
+fn joined<'a>(wholes: &[(Origin<'a>, Vec<Piece>)], n_tokens: usize) -> Observed<'a> {
+    let join = |index: usize| {
+        let texts = wholes[index..].iter().take_while(|(origin, _)| *origin == wholes[index].0);
+        let mut n_joined = 0;
+        let has_room = |sentence: &Piece| {
+            n_joined += sentence.n_tokens;
+            n_joined - sentence.n_tokens < n_tokens
+        };
+        let sentences: Vec<Piece> = texts.flat_map(|(_, text)| text).copied().take_while(has_room).collect();
+        Some((wholes[index].0, search(&sentences)?.score))
+    };
+    let step = (wholes.len() * n_tokens).div_ceil(MAX_JOINED_TOKENS);
+    Observed { n_tokens, scores: (0..wholes.len()).step_by(step).filter_map(join).collect() }
 }

@@ -20,6 +20,10 @@ const LEARNING_RATE: f32 = 1e-3;
 const WEIGHT_DECAY: f32 = 0.1;
 /// Standardised inputs are clipped to this while fitting, so that no rare token throws a step off.
 const CLIP: f32 = 6.0;
+/// The loss draws every human stretch's chat logit towards one value. Without that, informal writing
+/// sinks far below it, and the head learns that formal writing is the more like a machine's.
+const PULL: f32 = 0.02;
+const PULLED_TO: f32 = -5.0;
 /// How much of the loss each kind of text makes up.
 const SHARES: [(Kind, f64); 4] =
     [(Kind::Human, 0.45), (Kind::Chat, 0.33), (Kind::Disguised, 0.07), (Kind::Base, 0.15)];
@@ -77,7 +81,8 @@ impl Data<'_> {
         let target = rng.f64() * self.cumulative[self.cumulative.len() - 1];
         let sample = &self.samples[self.cumulative.partition_point(|&sum| sum < target)];
         let (width, n_states) = (self.mean.len(), sample.ids.len() - 1);
-        let first = rng.usize(..=n_states.saturating_sub(STRETCH));
+        let own = sample.lead_in.map_or(0, |(_, n_tokens)| n_tokens);
+        let first = rng.usize(own..=n_states.saturating_sub(STRETCH).max(own));
         let inputs =
             self.folder.stretch(&sample.ids, first * width..(first + STRETCH).min(n_states) * width)?;
         for (out, state) in out.chunks_exact_mut(width).zip(inputs.chunks_exact(width).cycle()) {
@@ -120,12 +125,14 @@ impl Data<'_> {
             let mut error =
                 mean_units.dot(&member.output.value) + mean_x.dot(&member.direct.value) + &member.bias.value;
             for (mut logits, class) in error.rows_mut().into_iter().zip(classes) {
+                let pull = if class == 0 { PULL * (logits[0] - PULLED_TO) } else { 0.0 };
                 let highest = logits[0].max(logits[1]).max(0.0);
                 let odds = [0.0, logits[0], logits[1]].map(|logit| (logit - highest).exp());
                 (0..2).for_each(|k| {
                     logits[k] =
                         (odds[k + 1] / odds.iter().sum::<f32>() - f32::from(class == k + 1)) / BATCH as f32
                 });
+                logits[0] += pull / BATCH as f32;
             }
             let unit_error = error.dot(&member.output.value.t()) / STRETCH as f32;
             for (b, unit_error) in unit_error.rows().into_iter().enumerate() {

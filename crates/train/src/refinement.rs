@@ -15,11 +15,12 @@ use crate::sample::{Sample, weights};
 const COUNTS: [(Kind, usize); 2] = [(Kind::Human, 800), (Kind::Base, 450)];
 const N_TOKENS: usize = 160;
 const RIDGE: f32 = 1e-3;
+const LOCALITY: f32 = 0.25;
 
 /// The samples whose evidence is needed.
 pub fn choose<'a>(samples: &[Sample<'a>]) -> Vec<Sample<'a>> {
-    let of_kind =
-        |(kind, count)| samples.iter().filter(move |sample| sample.kind == kind).take(count).cloned();
+    let whole = || samples.iter().filter(|sample| sample.lead_in.is_none());
+    let of_kind = |(kind, count)| whole().filter(move |sample| sample.kind == kind).take(count).cloned();
     COUNTS.into_iter().flat_map(of_kind).collect()
 }
 
@@ -31,7 +32,7 @@ pub fn opening<'a>(sample: &'a Sample) -> &'a [u32] {
 /// and others worse. The drop is bounded since recent models' fiction surprises a small pair as much
 /// as people's does.
 pub fn for_chat_models() -> Refinement {
-    Refinement::by_binoculars(0.72, 14.0, -3.85, Some(2.0))
+    Refinement { locality: LOCALITY, max_drop: Some(1.7), ..Refinement::by_binoculars(0.7, 14.0, -2.4) }
 }
 
 pub fn for_base_generators(
@@ -40,7 +41,7 @@ pub fn for_base_generators(
     first_stage: &FirstStage,
 ) -> Result<Refinement> {
     if !samples.iter().any(|sample| sample.kind == Kind::Base) {
-        return Ok(Refinement::by_binoculars(1.0, 0.0, 0.0, None));
+        return Ok(Refinement::by_binoculars(1.0, 0.0, 0.0));
     }
     let (mut x, mut first) = (Array2::zeros((samples.len(), N_STATISTICS)), Array1::zeros(samples.len()));
     for ((sample, mut x), first) in samples.iter().zip(x.rows_mut()).zip(&mut first) {
@@ -66,7 +67,13 @@ pub fn for_base_generators(
     let slope = (&shares * &centred).dot(&second) / (&shares * &centred).dot(&centred).max(1e-6);
     let keep = 1.0 / (1.0 + slope.max(0.0));
     let bias = keep * (bias - (second_mean - slope * first_mean));
-    Ok(Refinement { keep, weights: std::array::from_fn(|i| keep * weights[i]), bias, max_drop: None })
+    Ok(Refinement {
+        keep,
+        weights: std::array::from_fn(|i| keep * weights[i]),
+        bias,
+        locality: LOCALITY,
+        max_drop: None,
+    })
 }
 
 /// By gradient descent with momentum, on standardised columns. `shares` sum to 1.

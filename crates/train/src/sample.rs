@@ -8,23 +8,38 @@ use twinlens_engine::tokenizer::Tokenizer;
 use twinlens_engine::weights::pair::hash;
 use twinlens_eval::{Kind, Row};
 
+use crate::splice::splices;
+
 /// A long row gives no more, so that the sample holds many authors rather than many tokens.
 const MAX_TOKENS: usize = 384;
 const MIN_TOKENS: usize = 40;
 /// The most machine rows of one source, genre and generator.
 const MAX_ROWS_OF_A_KIND: usize = 150;
+/// The weight of a machine's essay from a source with no human ones. The human essays are schoolwork, so
+/// at full weight these would teach that college essays are by machines.
+const UNMATCHED_ESSAY: f64 = 0.2;
+/// The share of a kind's weight that its spliced samples have.
+const SPLICED: f64 = 0.3;
 /// How chat models introduce an answer. A head must not depend on what any user would delete.
 const OPENERS: [&str; 6] = ["Here is", "Here's", "Here are", "Sure", "Certainly", "Of course"];
 
 #[derive(Clone)]
 pub struct Sample<'a> {
-    row: &'a Row,
+    pub row: &'a Row,
     pub kind: Kind,
     pub ids: Vec<u32>,
+    /// The row whose text comes first, and how many of the tokens are its. They are read and not fitted on.
+    pub lead_in: Option<(&'a Row, usize)>,
+}
+
+impl<'a> Sample<'a> {
+    pub fn rows(&self) -> impl Iterator<Item = &'a Row> {
+        std::iter::once(self.row).chain(self.lead_in.map(|(row, _)| row))
+    }
 }
 
 /// Depends on the text alone, so that a row's stretch stays cached when other rows come and go.
-fn seed_of(text: &str) -> u64 {
+pub fn seed_of(text: &str) -> u64 {
     u64::from_str_radix(&hash(text.as_bytes())[..16], 16).expect("a hash is hexadecimal")
 }
 
@@ -46,25 +61,37 @@ pub fn choose<'a>(rows: &'a [Row], tokenizer: &Tokenizer) -> Result<Vec<Sample<'
         ids.truncate(MAX_TOKENS);
         if prepared.abstain.is_none() && ids.len() >= MIN_TOKENS {
             *count += 1;
-            samples.push(Sample { row, kind: row.kind(), ids });
+            samples.push(Sample { row, kind: row.kind(), ids, lead_in: None });
         }
     }
+    samples.extend(splices(&samples, tokenizer)?);
     Ok(samples)
 }
 
-/// Gives each kind its share. Within a kind, a source's genre counts by the root of its size.
+/// Gives each kind its share, and the spliced samples theirs of that. Within such a part, a source's
+/// genre counts by the root of its size.
 pub fn weights(samples: &[Sample], shares: &[(Kind, f64)]) -> Vec<f64> {
-    let key = |sample: &Sample| (sample.kind, sample.row.source.clone(), sample.row.domain.clone());
+    let part = |sample: &Sample| (sample.kind, sample.lead_in.is_some());
     let mut sizes = HashMap::new();
-    samples.iter().for_each(|sample| *sizes.entry(key(sample)).or_insert(0.0) += 1.0);
-    let mut weights = vec![0.0; samples.len()];
-    for &(kind, share) in shares {
-        let members = || samples.iter().enumerate().filter(|(_, sample)| sample.kind == kind);
-        let raw = |sample| 1.0 / f64::sqrt(sizes[&key(sample)]);
-        let total: f64 = members().map(|(_, sample)| raw(sample)).sum();
-        members().for_each(|(i, sample)| weights[i] = share * raw(sample) / total);
+    for sample in samples {
+        *sizes.entry((part(sample), &sample.row.source, &sample.row.domain)).or_insert(0.0) += 1.0;
     }
-    weights
+    let raw = |sample: &Sample| {
+        let Row { source, domain, .. } = sample.row;
+        let is_unmatched_essay = domain.as_deref() == Some("essay")
+            && !sizes.contains_key(&((Kind::Human, false), source, domain));
+        let weight = if is_unmatched_essay { UNMATCHED_ESSAY } else { 1.0 };
+        weight / f64::sqrt(sizes[&(part(sample), source, domain)])
+    };
+    let mut totals = HashMap::new();
+    samples.iter().for_each(|sample| *totals.entry(part(sample)).or_insert(0.0) += raw(sample));
+    let weight = |sample: &Sample| {
+        let share = shares.iter().find(|(kind, _)| *kind == sample.kind).map_or(0.0, |(_, share)| *share);
+        let spliced = if totals.contains_key(&(sample.kind, true)) { SPLICED } else { 0.0 };
+        share * if sample.lead_in.is_some() { spliced } else { 1.0 - spliced } * raw(sample)
+            / totals[&part(sample)]
+    };
+    samples.iter().map(weight).collect()
 }
 
 /// Half of the rows of either label start at a later sentence, as the later windows of a text do, and

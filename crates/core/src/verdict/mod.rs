@@ -8,8 +8,8 @@ mod table;
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-pub use self::search::{BASE, CHAT, Finding, HUMAN_MEAN, Logits, Piece, search};
-pub use self::table::{MIN_GENRE, Observed, Table};
+pub use self::search::{ANCHORS, BASE, CHAT, Finding, Logits, Piece, search};
+pub use self::table::{MIN_GENRE, Observed, Origin, Table};
 use crate::document::Document;
 use crate::report::{EngineInfo, Reason, Report, Span, Verdict};
 
@@ -19,8 +19,8 @@ pub const MIN_WORDS: usize = 40;
 const MACHINE_SHARE: f64 = 0.8;
 /// Writing is called human only if it is ordinary for people, with a p-value above this,
 const ORDINARY: f64 = 0.05;
-/// and unlike a machine's, with mean logits below this.
-const UNLIKE_MACHINES: f64 = -1.0;
+/// and unlike a machine's, with mean logits below these.
+const UNLIKE_MACHINES: [f64; 2] = [-1.0, 0.0];
 
 /// The report on a text's first tokens, whose logits these are. Without a table it abstains.
 pub fn judge(
@@ -65,7 +65,8 @@ pub fn judge(
     let p_value = table.p_value(finding.score, n_tokens);
     report.p_value = Some(p_value);
     let unflagged = |piece: Piece, p_value: f64| {
-        let is_human = p_value > ORDINARY && piece.mean(CHAT).max(piece.mean(BASE)) < UNLIKE_MACHINES;
+        let is_human =
+            p_value > ORDINARY && [CHAT, BASE].iter().all(|&head| piece.mean(head) < UNLIKE_MACHINES[head]);
         if is_human { Verdict::Human } else { Verdict::Inconclusive }
     };
     if p_value > fpr {
@@ -76,7 +77,7 @@ pub fn judge(
     }
 
     let mut is_machine =
-        passages::machine_sentences(&sentences, Piece::total(&sentences[finding.run.clone()]).leading_head());
+        passages::machine_sentences(&sentences, Piece::total(&sentences[finding.run.clone()]));
     if !is_machine[finding.run.clone()].contains(&true) {
         is_machine[finding.run.clone()].fill(true);
     }
@@ -92,13 +93,7 @@ pub fn judge(
         };
         std::iter::repeat_n(verdict, run.len())
     };
-    let mut verdicts: Vec<Verdict> = passages::runs(&is_machine).into_iter().flat_map(verdict_of).collect();
-    // The models' states carry an author on into the next one's first sentence, which must not be accused.
-    for (run, verdict) in passages::runs(&verdicts) {
-        if verdict == Verdict::Machine && run.len() > 1 && run.end < verdicts.len() {
-            verdicts[run.end - 1] = Verdict::Inconclusive;
-        }
-    }
+    let verdicts: Vec<Verdict> = passages::runs(&is_machine).into_iter().flat_map(verdict_of).collect();
     let machine = sentences.iter().zip(&verdicts).filter(|(_, verdict)| **verdict == Verdict::Machine);
     report.machine_share =
         machine.map(|(sentence, _)| sentence.n_tokens).sum::<usize>() as f64 / n_tokens as f64;

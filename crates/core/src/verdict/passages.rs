@@ -4,20 +4,28 @@ use std::ops::Range;
 
 use super::search::Piece;
 
-/// The mean logit above which a sentence speaks for a machine.
-const MIDPOINT: f64 = 0.0;
+/// A sentence speaks for a machine if its mean logit is above this share of the found passage's,
+const MIDPOINT_SHARE: f64 = 0.35;
+/// or above this.
+const MAX_MIDPOINT: f64 = 3.0;
 /// No sentence counts for more than this much, so that one odd sentence cannot start a passage.
-const CLIP: f64 = 8.0;
+const CLIP: f64 = 5.0;
 /// The price of a change of author, in logits summed over tokens.
-const SWITCH_COST: f64 = 100.0;
+const SWITCH_COST: f64 = 60.0;
+
+/// How much a sentence speaks for the author of the passage that was found.
+fn gain(sentence: &Piece, found: Piece) -> f64 {
+    let head = found.leading_head();
+    let midpoint = (MIDPOINT_SHARE * found.mean(head)).min(MAX_MIDPOINT);
+    (sentence.mean(head) - midpoint).clamp(-CLIP, CLIP) * sentence.n_tokens as f64
+}
 
 /// For each sentence, whether the cheapest path calls it machine.
-pub fn machine_sentences(sentences: &[Piece], head: usize) -> Vec<bool> {
+pub fn machine_sentences(sentences: &[Piece], found: Piece) -> Vec<bool> {
     // How far the best path that ends in a machine sentence is ahead of the best other one.
     let mut lead: f64 = 0.0;
     let step = |sentence: &Piece| {
-        lead = lead.clamp(-SWITCH_COST, SWITCH_COST)
-            + (sentence.mean(head) - MIDPOINT).clamp(-CLIP, CLIP) * sentence.n_tokens as f64;
+        lead = lead.clamp(-SWITCH_COST, SWITCH_COST) + gain(sentence, found);
         lead
     };
     let leads: Vec<f64> = sentences.iter().map(step).collect();
@@ -52,16 +60,14 @@ mod tests {
             let sentence = |_| Piece::of(&vec![[rng.f32() * 24.0 - 12.0; 2]; rng.usize(1..50)]);
             let sentences: Vec<Piece> = (0..8).map(sentence).collect();
             let worth = |labels: &[bool]| {
-                let gain = |(sentence, _): (&Piece, _)| {
-                    (sentence.mean(0) - MIDPOINT).clamp(-CLIP, CLIP) * sentence.n_tokens as f64
-                };
+                let gain = |(sentence, _)| gain(sentence, sentences[0]);
                 sentences.iter().zip(labels).filter(|(_, label)| **label).map(gain).sum::<f64>()
                     - SWITCH_COST * runs(labels).len() as f64
             };
             let best = (0..256)
                 .map(|bits| worth(&[0, 1, 2, 3, 4, 5, 6, 7].map(|i| bits >> i & 1 == 1)))
                 .fold(f64::MIN, f64::max);
-            assert!((worth(&machine_sentences(&sentences, 0)) - best).abs() < 1e-6);
+            assert!((worth(&machine_sentences(&sentences, sentences[0])) - best).abs() < 1e-6);
         }
     }
 }

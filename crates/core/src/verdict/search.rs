@@ -7,17 +7,19 @@ pub type Logits = [f32; 2];
 pub const CHAT: usize = 0;
 pub const BASE: usize = 1;
 
-/// The mean logit of human texts. A short stretch's mean is drawn towards it.
-pub const HUMAN_MEAN: f64 = -7.0;
-/// The length at which the noise in a human stretch's mean equals the spread between authors.
-const NOISY_TOKENS: f64 = 80.0;
+/// For each head, what a stretch's mean is drawn towards, and the length at which the noise in a human
+/// stretch's mean equals the spread between authors. Base generators' logits are far noisier.
+pub const ANCHORS: [f64; 2] = [-4.5, -10.0];
+const NOISY_TOKENS: [f64; 2] = [80.0, 200.0];
+/// No more of one author's text makes that author's style less likely.
+const SETTLED_TOKENS: usize = 320;
 /// The shortest and longest stretches that are tried beside the whole text.
 const RUN_TOKENS: Range<usize> = 48..768;
 /// What a stretch loses for having been chosen, and again for each factor of e by which the text is longer.
-const RUN_PENALTY: (f64, f64) = (2.5, 1.2);
+const RUN_PENALTY: (f64, f64) = (0.5, 0.5);
 /// Puts the base generators' score on the chat models' scale. The two agree near the default
 /// threshold; below it, an ordinary base score soon falls out of account.
-const BASE_SCALE: (f64, f64) = (0.7, 3.0);
+const BASE_SCALE: (f64, f64) = (4.8, 2.0);
 
 /// Some tokens in a row, such as a sentence.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -53,11 +55,11 @@ impl Piece {
         self.sums[head] / self.n_tokens.max(1) as f64
     }
 
-    /// The mean, scaled so that human stretches of every length spread alike. It levels off, since no
-    /// amount of one author's text makes that author's style less likely.
+    /// The mean, scaled so that human stretches of every length spread alike.
     pub fn steadied(self, head: usize) -> f64 {
-        let n_tokens = self.n_tokens as f64;
-        HUMAN_MEAN + (self.mean(head) - HUMAN_MEAN) * (n_tokens / (n_tokens + NOISY_TOKENS)).sqrt()
+        let n_tokens = self.n_tokens.min(SETTLED_TOKENS) as f64;
+        ANCHORS[head]
+            + (self.mean(head) - ANCHORS[head]) * (n_tokens / (n_tokens + NOISY_TOKENS[head])).sqrt()
     }
 
     fn scores(self) -> [f64; 2] {

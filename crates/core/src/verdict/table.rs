@@ -9,6 +9,12 @@ use crate::{ErrorCode, Result};
 /// A genre with fewer texts of a length is pooled with the other small ones.
 pub const MIN_GENRE: usize = 100;
 
+/// One source's texts of one genre are a collection. With so many it has a say of its own, or a few
+/// dozen college essays would be lost among hundreds from schools.
+const MIN_COLLECTION: usize = 30;
+/// A collection may be flagged this many times as often as the rate, since its tail is only estimated.
+const COLLECTION_SLACK: f64 = 2.0;
+
 const RATES: [f64; 24] = [
     0.0005, 0.001, 0.002, 0.003, 0.005, 0.0075, 0.01, 0.015, 0.02, 0.03, 0.05, 0.075, 0.1, 0.15, 0.2, 0.3,
     0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 1.0,
@@ -29,19 +35,37 @@ struct Band {
     thresholds: Vec<f64>,
 }
 
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Origin<'a> {
+    pub genre: &'a str,
+    pub source: &'a str,
+}
+
 /// The scores of human texts of one length.
 pub struct Observed<'a> {
     pub n_tokens: usize,
-    pub scores: Vec<(&'a str, f64)>,
+    pub scores: Vec<(Origin<'a>, f64)>,
 }
 
-impl Observed<'_> {
+/// The score that a share of a collection exceeds, if its scores follow a logistic distribution.
+fn tail(scores: &[f64], share: f64) -> f64 {
+    let n = scores.len() as f64;
+    let mean = scores.iter().sum::<f64>() / n;
+    let variance = scores.iter().map(|score| (score - mean).powi(2)).sum::<f64>() / (n - 1.0);
+    mean + (3.0 * variance).sqrt() / std::f64::consts::PI * (1.0 / share.min(1.0) - 1.0).ln()
+}
+
+impl<'a> Observed<'a> {
+    fn split_by<K: Ord>(&self, key: fn(Origin<'a>) -> K) -> impl Iterator<Item = Vec<f64>> {
+        let mut parts: BTreeMap<K, Vec<f64>> = BTreeMap::new();
+        self.scores.iter().for_each(|&(origin, score)| parts.entry(key(origin)).or_default().push(score));
+        parts.into_values()
+    }
+
     /// Each genre's scores, highest first.
     fn genres(&self) -> Vec<Vec<f64>> {
-        let mut by_name: BTreeMap<&str, Vec<f64>> = BTreeMap::new();
-        self.scores.iter().for_each(|&(genre, score)| by_name.entry(genre).or_default().push(score));
         let (mut genres, small): (Vec<_>, Vec<_>) =
-            by_name.into_values().partition(|scores| scores.len() >= MIN_GENRE);
+            self.split_by(|origin| origin.genre).partition(|scores| scores.len() >= MIN_GENRE);
         genres.extend((!small.is_empty()).then(|| small.concat()));
         genres.iter_mut().for_each(|scores| scores.sort_by(|a, b| b.total_cmp(a)));
         genres
@@ -51,12 +75,15 @@ impl Observed<'_> {
         let genres = self.genres();
         let mut all = genres.concat();
         all.sort_by(|a, b| b.total_cmp(a));
+        let collections: Vec<Vec<f64>> =
+            self.split_by(|origin| origin).filter(|scores| scores.len() >= MIN_COLLECTION).collect();
         let nth = |scores: &[f64], n_above: f64| scores[((n_above + 1e-9) as usize).min(scores.len() - 1)];
         let threshold = |rate: &f64| {
             // A new text exceeds the kth highest of n with a chance of k / (n + 1).
             let overall = nth(&all, rate * (all.len() + 1) as f64 - 1.0);
-            let worst =
-                genres.iter().map(|scores| nth(scores, rate * scores.len() as f64)).fold(overall, f64::max);
+            let worst = (genres.iter().map(|scores| nth(scores, rate * scores.len() as f64)))
+                .chain(collections.iter().map(|scores| tail(scores, COLLECTION_SLACK * rate)))
+                .fold(overall, f64::max);
             (worst * 1000.0 + 1.0).floor() / 1000.0
         };
         rates.iter().map(threshold).collect()
@@ -150,7 +177,9 @@ mod tests {
         Observed {
             n_tokens,
             scores: scores
-                .map(|(genre, shift)| (genre, shift + (rng.f64() * 200.0).round() / 40.0))
+                .map(|(genre, shift)| {
+                    (Origin { genre, source: "" }, shift + (rng.f64() * 200.0).round() / 40.0)
+                })
                 .collect(),
         }
     }
@@ -175,6 +204,18 @@ mod tests {
                 );
             }
         }
+    }
+
+    #[test]
+    fn a_small_collection_is_not_lost_in_its_genre() {
+        let mut rng = fastrand::Rng::with_seed(4);
+        let mut score = |shift: f64| shift + (0..12).map(|_| rng.f64() - 0.5).sum::<f64>();
+        let sources = [("school", 0.0); 960].into_iter().chain([("college", 4.0); 40]);
+        let scores =
+            sources.map(|(source, shift)| (Origin { genre: "essay", source }, score(shift))).collect();
+        let table = Table::new(&[Observed { n_tokens: 300, scores }], 1000);
+        let n_flagged = (0..1000).filter(|_| table.p_value(score(4.0), 300) <= 0.01).count();
+        assert!(table.is_well_formed() && n_flagged < 50, "{n_flagged}");
     }
 
     #[test]

@@ -2,19 +2,19 @@
 //! those leave a window undecided, the pair's statistics refine them.
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use ndarray::{Array1, Array2, ArrayView2};
+use ndarray::{Array1, Array2, ArrayView1, ArrayView2, aview1, aview2};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use twinlens_core::evidence::Evidence;
-use twinlens_core::verdict::{BASE, CHAT, Finding, HUMAN_MEAN, Logits, Piece, search};
+use twinlens_core::verdict::{ANCHORS, BASE, CHAT, Finding, Logits, Piece, search};
 
 use crate::run::Tap;
 use crate::run::plan::FIRST_LAYERS;
 use crate::weights::pair::{Pair, Role};
 
-/// A window is decided if neither it nor a stretch of it scores above this, for either kind of generator,
-const CLEARLY_HUMAN: f64 = -3.5;
+/// A window is decided if neither it nor a stretch of it scores above this,
+const CLEARLY_HUMAN: f64 = -1.6;
 /// or if the whole of it scores above this for chat models.
-const CLEARLY_MACHINE: f64 = 7.0;
+const CLEARLY_MACHINE: f64 = 4.0;
 /// Those stretches begin and end at multiples of this.
 const STRIDE: usize = 16;
 
@@ -105,8 +105,8 @@ impl FirstStage {
             f32::from(weights[u * input_gain.len() + i]) * units[u].scale * input_gain[i]
         };
         let weights = Array2::from_shape_fn((input_gain.len(), units.len()), weight);
-        let unit_bias = units.iter().map(|unit| unit.bias).collect::<Array1<f32>>()
-            - ndarray::aview1(input_mean).dot(&weights);
+        let unit_bias =
+            units.iter().map(|unit| unit.bias).collect::<Array1<f32>>() - aview1(input_mean).dot(&weights);
         Self {
             weights,
             unit_bias,
@@ -122,7 +122,7 @@ impl FirstStage {
         let sums = (inputs.dot(&self.weights) + &self.unit_bias).mapv_into(|x| x.max(0.0)).dot(&self.output);
         let mut logits: Vec<Logits> =
             sums.rows().into_iter().map(|sums| [CHAT, BASE].map(|k| sums[k] + self.bias[k])).collect();
-        logits.push(logits.last().copied().unwrap_or([HUMAN_MEAN as f32; 2]));
+        logits.push(logits.last().copied().unwrap_or(ANCHORS.map(|anchor| anchor as f32)));
         logits
     }
 }
@@ -133,6 +133,9 @@ pub struct Refinement {
     pub keep: f32,
     pub weights: [f32; N_STATISTICS],
     pub bias: f32,
+    /// The share of that sum that is the token's own. The rest is the window's mean, since one token's
+    /// statistics are far noisier than its first logit.
+    pub locality: f32,
     /// How far it may lower a window's mean logit.
     pub max_drop: Option<f32>,
 }
@@ -140,14 +143,20 @@ pub struct Refinement {
 impl Refinement {
     /// Adds how much less the performer is surprised than the observer expects: the difference of
     /// which Binoculars takes the ratio.
-    pub fn by_binoculars(keep: f32, weight: f32, bias: f32, max_drop: Option<f32>) -> Self {
+    pub fn by_binoculars(keep: f32, weight: f32, bias: f32) -> Self {
         let mut weights = [0.0; N_STATISTICS];
         (weights[1], weights[2]) = (-weight, weight);
-        Self { keep, weights, bias, max_drop }
+        Self { keep, weights, bias, locality: 1.0, max_drop: None }
     }
 
-    fn apply(&self, first: f32, statistics: &[f32; N_STATISTICS]) -> f32 {
-        self.keep * first + self.bias + self.weights.iter().zip(statistics).map(|(w, x)| w * x).sum::<f32>()
+    /// A window's logits, from its first ones and its [token][statistic].
+    fn apply(&self, first: ArrayView1<f32>, statistics: ArrayView2<f32>) -> Array1<f32> {
+        let mean = |values: ArrayView1<f32>| values.sum() / values.len() as f32;
+        let sums = statistics.dot(&aview1(&self.weights));
+        let logits =
+            &first * self.keep + self.bias + (1.0 - self.locality) * mean(sums.view()) + sums * self.locality;
+        let drop = mean(first) - mean(logits.view());
+        logits + self.max_drop.map_or(0.0, |max_drop| (drop - max_drop).max(0.0))
     }
 }
 
@@ -163,10 +172,8 @@ pub struct Head {
 impl Head {
     /// For a pair without a fitted head: Binoculars alone, and nothing for base generators.
     pub fn unfitted(pair: &Pair) -> Self {
-        let refinements = [
-            Refinement::by_binoculars(0.0, 20.0, -5.0, None),
-            Refinement::by_binoculars(0.0, 0.0, -20.0, None),
-        ];
+        let refinements =
+            [Refinement::by_binoculars(0.0, 20.0, -5.0), Refinement::by_binoculars(0.0, 0.0, -20.0)];
         Self { pair: pair.name.clone(), network: None, refinements }
     }
 
@@ -183,25 +190,17 @@ impl Head {
     /// verdict is the same whatever has been computed besides.
     pub fn is_undecided(&self, first: &[Logits]) -> bool {
         let pieces: Vec<Piece> = first.chunks(STRIDE).map(Piece::of).collect();
-        let is_open = |Finding { score, whole, .. }| {
-            score.max(whole.steadied(BASE)) > CLEARLY_HUMAN && whole.steadied(CHAT) < CLEARLY_MACHINE
-        };
+        let is_open =
+            |Finding { score, whole, .. }| score > CLEARLY_HUMAN && whole.steadied(CHAT) < CLEARLY_MACHINE;
         self.network.is_none() || search(&pieces).is_some_and(is_open)
     }
 
     /// A window's final logits. While an undecided window lacks its evidence, they are the first ones.
     pub fn conclude(&self, first: &[Logits], evidence: Option<&[Evidence]>) -> Vec<Logits> {
         let Some(evidence) = evidence.filter(|_| self.is_undecided(first)) else { return first.into() };
-        let refine = |(first, token): (&Logits, _)| {
-            let statistics = statistics(token);
-            [CHAT, BASE].map(|k| self.refinements[k].apply(first[k], &statistics))
-        };
-        let mut logits: Vec<Logits> = first.iter().zip(evidence).map(refine).collect();
-        for (k, refinement) in self.refinements.iter().enumerate() {
-            let drop = (Piece::of(first).mean(k) - Piece::of(&logits).mean(k)) as f32;
-            let excess = refinement.max_drop.map_or(0.0, |max_drop| (drop - max_drop).max(0.0));
-            logits.iter_mut().for_each(|token| token[k] += excess);
-        }
-        logits
+        let statistics: Vec<_> = evidence[..first.len()].iter().map(statistics).collect();
+        let [chat, base] =
+            [CHAT, BASE].map(|k| self.refinements[k].apply(aview2(first).column(k), aview2(&statistics)));
+        chat.into_iter().zip(base).map(Into::into).collect()
     }
 }
