@@ -39,11 +39,28 @@ export async function open(browser: Browser, url: string, initScript?: string): 
   return page;
 }
 
-/** Makes `window.detector` on the CPU, with a worker a core unless `threads` says otherwise. */
-export function loadDetector(page: Page, threads?: number): Promise<{ ms: number; kernel: string }> {
-  return page.evaluate(async (threads) => {
+/**
+ * Makes `window.detector` on the CPU, with a worker a core unless `threads` says otherwise. `ms` is the
+ * time to ready; the rest of the pair is loaded after it, unless `whole` is false.
+ */
+export function loadDetector(
+  page: Page,
+  options: { threads?: number; whole?: boolean } = {},
+): Promise<{ ms: number; kernel: string }> {
+  return page.evaluate(async ({ threads, whole = true }) => {
     const start = performance.now();
     window.detector = await window.twinlens.createDetector({ device: "cpu", models: "models/", threads });
-    return { ms: performance.now() - start, kernel: window.detector.engine.kernel };
-  }, threads);
+    const ms = performance.now() - start;
+    if (whole) await window.detector.loadAll();
+    return { ms, kernel: window.detector.engine.kernel };
+  }, options);
+}
+
+/** Puts a text into the real page by way of the clipboard. `before` runs just before the paste. */
+export async function paste(page: Page, text: string, before?: () => Promise<void>): Promise<void> {
+  await page.browserContext().overridePermissions(new URL(page.url()).origin, ["clipboard-sanitized-write"]);
+  await page.click("#clear");
+  await page.evaluate((text) => navigator.clipboard.writeText(text), text);
+  await before?.();
+  await page.keyboard.press("v", { commands: ["Paste"] });
 }

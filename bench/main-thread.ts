@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import type { Page } from "puppeteer-core";
 import { longText } from "../tests/support/texts.js";
-import { open, withChromium } from "./browser.js";
+import { open, paste, withChromium } from "./browser.js";
 
 /** How far the book is read; all of it takes many minutes on a small machine. */
 const BOOK_TOKENS = 6000;
@@ -19,9 +19,6 @@ interface TraceEvent {
 
 export async function measureMainThread(siteUrl: string): Promise<void> {
   await withChromium(async (browser) => {
-    await browser
-      .defaultBrowserContext()
-      .overridePermissions(new URL(siteUrl).origin, ["clipboard-sanitized-write"]);
     const page = await open(browser, siteUrl);
     const rows = {
       "load, read 4,000 words, show tokens": await trace(page, longText(4000), async () => {
@@ -48,14 +45,11 @@ export async function measureMainThread(siteUrl: string): Promise<void> {
 
 /** Pastes a text from the clipboard, checks it, and goes on with `rest`. */
 async function trace(page: Page, text: string, rest: () => Promise<void>): Promise<Record<string, number>> {
-  await page.click("#clear");
-  await page.evaluate((text) => navigator.clipboard.writeText(text), text);
-  await page.tracing.start({
-    categories: ["-*", "disabled-by-default-devtools.timeline", "blink.user_timing"],
+  await paste(page, text, async () => {
+    await page.tracing.start({ categories: ["-*", "disabled-by-default-devtools.timeline", "blink.user_timing"] });
+    // The mark tells the page's main thread from the others.
+    await page.evaluate(() => void performance.mark("main-thread"));
   });
-  // The mark tells the page's main thread from the others.
-  await page.evaluate(() => void performance.mark("main-thread"));
-  await page.keyboard.press("v", { commands: ["Paste"] });
   await page.click("#check");
   await rest();
   const events: TraceEvent[] = JSON.parse(new TextDecoder().decode(await page.tracing.stop())).traceEvents;

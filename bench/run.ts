@@ -3,22 +3,28 @@
 import { availableParallelism, cpus, loadavg } from "node:os";
 import { parseArgs } from "node:util";
 import { serveSite } from "../tests/support/server.js";
+import { measureFeatures } from "./features.js";
+import { measureFidelity } from "./fidelity.js";
 import { measureMainThread } from "./main-thread.js";
 import { measureMemory } from "./memory.js";
+import { measureNative } from "./native.js";
 import { measureSpeed } from "./speed.js";
 
-const { only, peer, rounds } = parseArgs({
-  options: { only: { type: "string" }, peer: { type: "string" }, rounds: { type: "string" } },
-}).values;
+const text = { type: "string", default: "" } as const;
+const { values, positionals: parts } = parseArgs({
+  options: { peer: text, llama: text, rounds: text, fidelity: text },
+  allowPositionals: true,
+});
 
-console.log(
-  `${cpus()[0]?.model}, ${availableParallelism()} cores, load ${loadavg()[0].toFixed(1)} at the start`,
-);
+console.log(`${cpus()[0]?.model}, ${availableParallelism()} cores, load ${loadavg()[0].toFixed(1)} at the start`);
 const site = await serveSite();
 try {
-  if (peer) await measureSpeed(site.url, peer, Number(rounds));
-  if (!only || only === "memory") await measureMemory(site.url);
-  if (!only || only === "page") await measureMainThread(site.url);
+  if (parts.includes("speed")) await measureSpeed(site.url, values.peer, Number(values.rounds));
+  if (parts.includes("native")) measureNative(values.llama, values.peer);
+  if (parts.includes("memory")) await measureMemory(site.url);
+  if (parts.includes("page")) await measureMainThread(site.url);
+  if (parts.includes("features")) await measureFeatures(site);
+  if (values.fidelity) await measureFidelity(site.url, values.fidelity);
 } finally {
   await site.close();
 }

@@ -8,8 +8,11 @@ import { ROOT } from "../tests/support/paths.js";
 import { folder, serve } from "../tests/support/server.js";
 import { ARTICLE } from "../tests/support/texts.js";
 import { loadDetector, open, withChromium } from "./browser.js";
+import { median, rounded, sum } from "./figures.js";
+import { ESSAYS } from "./inputs.js";
 
 const N_TOKENS = 256;
+const MAX_WINDOW = 512;
 /** Untimed, while the browser compiles the hot code. */
 const WARM_UP_ROUNDS = 2;
 /** The peer's activations have one scale a tensor, which moves Binoculars by up to about 0.2. */
@@ -64,8 +67,31 @@ export async function measureSpeed(siteUrl: string, peerModels: string, rounds: 
     console.log(`\nSpeed: ${N_TOKENS} tokens, all cores, ${rounds} rounds, ${await browser.version()}`);
     console.table(Object.fromEntries(sides.map((side) => [side.name, summarize(side, peer)])));
     console.log("The peer and the first of ours load from a local server, and the second from storage.");
-    console.log(`Ratio: ${ratio(relaxed, peer).toFixed(2)}x onnxruntime-web (target: at least 2x)`);
+    console.log("Targets: 3x, and never under 2x; 1x with plain SIMD; ready from storage in half the peer's time");
+    await compareOnEssays(relaxed.page, peer.page);
   }).finally(() => peerServer.close());
+}
+
+/** The cascade against the peer's whole pair, essay by essay. */
+async function compareOnEssays(ours: Page, peer: Page): Promise<void> {
+  const [oursMs, peerMs]: number[][] = [[], []];
+  for (const essay of ESSAYS) {
+    await ours.bringToFront();
+    const { ms, ids } = await ours.evaluate(async (text) => {
+      const start = performance.now();
+      await window.detector.check(text);
+      const ms = performance.now() - start;
+      const { tokens = [] } = await window.detector.check(text, { tokens: true });
+      return { ms, ids: tokens.map(({ id }) => id) };
+    }, essay);
+    oursMs.push(ms);
+    await peer.bringToFront();
+    const size = Math.ceil(ids.length / Math.ceil(ids.length / MAX_WINDOW));
+    while (ids.length > 0) peerMs.push(await peer.evaluate((ids) => window.peer.time(ids), ids.splice(0, size)));
+  }
+  const [own, theirs] = [oursMs, peerMs].map((ms) => rounded(sum(ms) / 1000));
+  console.log(`\ncheck on ${ESSAYS.length} essays, half of them human: ${own} s, and the peer's pair ${theirs} s`);
+  console.log(`Ratio: ${rounded(theirs / own)}x (target: at least 6x)`);
 }
 
 async function ourSide(browser: Browser, siteUrl: string, initScript?: string): Promise<Side> {
@@ -120,11 +146,6 @@ async function checkPeer(peer: Page, ours: Page, { text, ids }: Sample): Promise
     `\nBinoculars on one text: twinlens ${value?.toFixed(3)}, onnxruntime-web ${theirs.toFixed(3)}`,
   );
   assert.ok(Math.abs(theirs - (value ?? NaN)) <= PEER_TOLERANCE, "the peer does not compute the same score");
-}
-
-function median(values: number[]): number {
-  const sorted = values.toSorted((a, b) => a - b);
-  return (sorted[(sorted.length - 1) >> 1] + sorted[sorted.length >> 1]) / 2;
 }
 
 /** The median over rounds of the peer's time over the side's, on the same text. */

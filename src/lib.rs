@@ -19,7 +19,7 @@ use twinlens_engine::weights::parts::{decode, encode};
 use twinlens_gpu::Gpu;
 use wasm_bindgen::prelude::*;
 
-use crate::platform::{BrowserHost, BrowserWorkers};
+use crate::platform::{BrowserHost, BrowserWorkers, Replies};
 
 #[wasm_bindgen]
 extern "C" {
@@ -86,21 +86,26 @@ pub async fn status(host: BrowserHost, options: String) -> Result<String, Failur
     Ok(json(&Store::open(&host, source, pair.as_deref()).await?.status().await))
 }
 
+#[wasm_bindgen(js_name = fillCache)]
+pub async fn fill_cache(host: BrowserHost, options: String) -> Result<(), Failure> {
+    let Setup { source, pair, .. } = parse::<LoadOptions>(&options)?.setup();
+    Ok(Store::open(&host, source, pair.as_deref()).await?.fill_cache(&|_| {}).await?)
+}
+
 /// One worker's share of the models.
 #[wasm_bindgen]
-pub struct Shard(Worker<BrowserHost, Cpu, Gpu>);
+pub struct Shard(Worker<BrowserHost, Cpu, Gpu>, Replies);
 
 #[wasm_bindgen]
 impl Shard {
     #[wasm_bindgen(constructor)]
-    pub fn new(host: BrowserHost) -> Self {
-        Self(Worker::new(host))
+    pub fn new(host: BrowserHost, replies: Replies) -> Self {
+        Self(Worker::new(host), replies)
     }
 
-    pub async fn handle(&mut self, task: JsValue, reply: Function) {
-        let send = |message| _ = reply.call1(&JsValue::NULL, &platform::owned_bytes(&encode(&message)));
-        let task = decode(&platform::bytes_of(task).unwrap_or_default());
-        self.0.handle(task, &send).await;
+    pub async fn handle(&mut self, task: Vec<u8>) {
+        let task = decode(&{ task });
+        self.0.handle(task, &|reply| self.1.send(&encode(&reply))).await;
     }
 }
 
@@ -118,11 +123,14 @@ impl Coordinator {
     ) -> Result<Self, Failure> {
         let options: LoadOptions = parse(&options)?;
         let calibration = options.calibration.as_deref().map(Calibration::parse).transpose()?;
-        let engine = Engine::load(&host, workers, options.setup(), &|progress| {
-            tell(&listener, "onProgress", &[progress])
-        })
-        .await?;
+        let on_progress = Box::new(move |progress| tell(&listener, "onLoading", &[progress]));
+        let engine = Engine::load(&host, workers, options.setup(), on_progress).await?;
         Ok(Self(Detector::new(engine, calibration)?))
+    }
+
+    #[wasm_bindgen(js_name = loadAll)]
+    pub async fn load_all(&mut self) -> Result<(), Failure> {
+        Ok(self.0.reader.load_all().await?)
     }
 
     pub fn info(&self) -> String {

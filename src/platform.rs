@@ -1,4 +1,4 @@
-//! The engine's two traits, on the objects that `pkg/src/host.ts` and `pkg/src/ports.ts` make.
+//! The engine's two traits, on the objects that `pkg/src/host.ts` and `pkg/src/shards.ts` make.
 
 use std::ops::Range;
 
@@ -16,6 +16,8 @@ extern "C" {
     pub type Body;
     type Buffer;
     pub type BrowserWorkers;
+    /// A worker's way back to the coordinator.
+    pub type Replies;
 
     #[wasm_bindgen(method, catch, js_name = get)]
     async fn js_get(this: &BrowserHost, url: &str, range: Option<String>) -> Result<JsValue, JsValue>;
@@ -26,7 +28,7 @@ extern "C" {
     #[wasm_bindgen(method, js_name = cached)]
     async fn js_cached(this: &BrowserHost, key: &str) -> JsValue;
     #[wasm_bindgen(method, js_name = cache)]
-    async fn js_cache(this: &BrowserHost, key: &str, bytes: &Uint8Array);
+    async fn js_cache(this: &BrowserHost, key: &str, bytes: &Uint8Array) -> JsValue;
     #[wasm_bindgen(method, catch, js_name = recipe)]
     async fn js_recipe(this: &BrowserHost, pair: &str) -> Result<JsValue, JsValue>;
 
@@ -43,19 +45,17 @@ extern "C" {
     #[wasm_bindgen(method, getter, js_name = count)]
     fn js_count(this: &BrowserWorkers) -> usize;
     #[wasm_bindgen(method, js_name = send)]
-    fn js_send(this: &BrowserWorkers, worker: usize, task: Uint8Array);
+    fn js_send(this: &BrowserWorkers, worker: usize, task: &[u8]);
     #[wasm_bindgen(method, js_name = receive)]
     async fn js_receive(this: &BrowserWorkers) -> JsValue;
-}
 
-/// A copy outside this module's memory, which can be transferred.
-pub fn owned_bytes(bytes: &[u8]) -> Uint8Array {
-    bytes.into()
+    #[wasm_bindgen(method)]
+    pub fn send(this: &Replies, reply: &[u8]);
 }
 
 /// Copies the bytes in and frees them at once. Left to the collector, they would pile up to tens of
 /// megabytes in each worker.
-pub fn bytes_of(value: JsValue) -> Option<Vec<u8>> {
+fn bytes_of(value: JsValue) -> Option<Vec<u8>> {
     let array: Uint8Array = value.dyn_into().ok()?;
     let bytes = array.to_vec();
     free(&array);
@@ -107,10 +107,11 @@ impl Host for BrowserHost {
         bytes_of(self.js_cached(key).await)
     }
 
-    async fn cache(&self, key: &str, bytes: &[u8]) {
-        let copy = owned_bytes(bytes);
-        self.js_cache(key, &copy).await;
+    async fn cache(&self, key: &str, bytes: &[u8]) -> bool {
+        let copy = Uint8Array::from(bytes);
+        let is_stored = self.js_cache(key, &copy).await.is_truthy();
         free(&copy);
+        is_stored
     }
 
     async fn recipe(&self, pair: &str) -> Result<Vec<u8>, String> {
@@ -124,12 +125,14 @@ impl Workers for BrowserWorkers {
     }
 
     fn send(&mut self, worker: usize, task: Ticketed<Task>) {
-        self.js_send(worker, owned_bytes(&encode(&task)));
+        self.js_send(worker, &encode(&task));
     }
 
     /// Nothing in place of a reply means that the call has been cancelled.
     async fn receive(&mut self) -> twinlens_core::Result<Ticketed<Reply>> {
-        let reply = bytes_of(self.js_receive().await);
-        reply.map(|bytes| decode(&bytes)).ok_or_else(|| ErrorCode::Aborted.error("the call was cancelled"))
+        let reply = self.js_receive().await.dyn_into::<Uint8Array>().ok();
+        reply
+            .map(|bytes| decode(&bytes.to_vec()))
+            .ok_or_else(|| ErrorCode::Aborted.error("the call was cancelled"))
     }
 }

@@ -9,7 +9,7 @@ import { join } from "node:path";
 import { after, test } from "node:test";
 import { load, loadError, score } from "./support/api.js";
 import { launchChromium, open } from "./support/browsers.ts";
-import { BUNDLE, ROOT } from "./support/paths.ts";
+import { BUNDLE, CLI, ROOT } from "./support/paths.ts";
 import { assertMatches, HUMAN, MODEL_WRITTEN, OPENING } from "./support/reference.ts";
 import { serveSite } from "./support/server.ts";
 import { ARTICLE, longText } from "./support/texts.ts";
@@ -101,7 +101,7 @@ test("the library and the CLI give the same verdicts, and so does a calibration 
     return join(scratch, `${i}.txt`);
   });
   const options = ["--json", "--device", "cpu", "--models", BUNDLE];
-  const lines = execFileSync(join(ROOT, "target/release/twinlens"), ["check", ...paths, ...options], {
+  const lines = execFileSync(CLI, ["check", ...paths, ...options], {
     encoding: "utf8",
   });
   const native = lines.trim().split("\n").map((line) => JSON.parse(line));

@@ -26,7 +26,8 @@ beforeEach(() => {
 });
 
 const parts = bundleParts();
-const part = parts.find(({ size }) => size > 2e6);
+const part = parts.find(({ name }) => name === "performer-layer-00.bin");
+const laterPart = parts.find(({ name }) => name === "observer-layer-00.bin");
 const partBytes = readFileSync(join(BUNDLE, part.name));
 const requestsFor = ({ name }) => site.requests.filter(({ path }) => path.endsWith(`/models/${name}`));
 
@@ -132,6 +133,36 @@ describe("a bundle", () => {
     await page.evaluate(() => window.detector.dispose().then(window.twinlens.clearModels));
     assert.equal((await status(page)).cached, false);
   });
+});
+
+test("a first answer needs only the first stage, and is the same once the rest has come by itself", async (t) => {
+  const page = await open(browser, url);
+  t.after(() => page.close());
+  const { firstBytes } = await status(page);
+  const check = (options) =>
+    page.evaluate(([text, options]) => window.detector.check(text, options), [MODEL_WRITTEN[0].text, options]);
+  const asked = new Promise((resolve) => answer(laterPart.name, (_, next) => resolve(next)));
+  await load(page);
+  const first = await check();
+  assert.equal(first.verdict, "machine");
+  assert.ok(firstBytes < 110e6 && (await status(page)).firstBytes === 0);
+
+  (await asked)();
+  while (!(await status(page)).cached);
+  await page.context().setOffline(true);
+  const { verdict, score, spans } = await check({ tokens: true });
+  assert.deepEqual([verdict, score, spans], [first.verdict, first.score, first.spans]);
+});
+
+test("a call that needs a missing part fails, and the next one goes on", async (t) => {
+  const page = await open(browser, url);
+  t.after(() => page.close());
+  answer(laterPart.name, (response) => response.sendStatus(404));
+  await load(page);
+  assert.equal(await page.evaluate(() => window.codeOf(window.detector.loadAll())), "download-failed");
+  assert.equal((await page.evaluate((text) => window.detector.check(text), MODEL_WRITTEN[0].text)).verdict, "machine");
+  site.fault = undefined;
+  await assertWorks(page);
 });
 
 test("with no room in storage, the models run from memory", async (t) => {

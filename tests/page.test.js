@@ -56,13 +56,13 @@ async function firstVisit(page) {
 
   await check(page, TEXT);
   assert.match(await textOf(page, "#verdict"), /AI writing|human writing|no clear answer/);
-  assert.match(await textOf(page, "#scores"), /Binoculars[01]\.\d/);
   assert.match(await textOf(page, "#engine"), /Device(CPU|GPU)Kernel\w/);
   assert.equal(await textOf(page, "#passages"), TEXT);
 
   await page.click("#show-tokens");
   await until(page, '#tokens[aria-busy="false"] .band-0');
   assert.equal(await textOf(page, "#tokens"), TEXT);
+  assert.match(await textOf(page, "#scores"), /Binoculars[01]\.\d/);
   assert.equal(await page.$("#result img, #result b"), null);
   await page.focus("#tokens");
   await page.keyboard.press("Home");
@@ -155,6 +155,16 @@ describe("in Chromium", async () => {
     await page.setViewportSize({ width: 320, height: 640 });
     await check(page, "W".repeat(200));
     assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 320);
+  });
+
+  test("the timing page gives this device's figures", async () => {
+    await page.click("text=Time this device");
+    await page.click("#start");
+    await until(page, "#start:disabled");
+    await until(page, "#start:enabled");
+    assert.match(await textOf(page, "#figures"), /^Ready after[\d.]+ s.*A verdict[\d.]+ s.*Ran onCPUwasm-/);
+    await page.click("text=Check a text");
+    await until(page, "#forget:not([hidden])");
   });
 
   test("the stored models can be removed", async () => {

@@ -23,10 +23,11 @@ export interface ModelOptions {
 export interface DetectorOptions extends ModelOptions {
   /** `"auto"` by default. */
   device?: Device;
-  /** How many workers run the CPU kernels: one a core by default, and at most 16. */
+  /** How many workers run the CPU kernels: one a core by default, and at most 10. */
   threads?: number;
   /** A file from `twinlens calibrate`, in place of the pair's own: its URL, a Blob, or its parsed JSON. */
   calibration?: string | URL | Blob | object;
+  /** Hears of the first stage's loading, and of the rest's if a call has to wait for it. */
   onProgress?: (progress: LoadProgress) => void;
   /** Cancels loading. What has been stored so far is kept for the next attempt. */
   signal?: AbortSignal;
@@ -57,6 +58,8 @@ export interface Detector {
   checkMany(texts: readonly string[], options?: CheckOptions): Promise<Report[]>;
   /** One published method's value for the text exactly as given. */
   score(text: string, method: Method, options?: ScoreOptions): Promise<Score>;
+  /** Loads and stores the whole pair now, so that no later call waits for it or needs a network. */
+  loadAll(options?: { signal?: AbortSignal }): Promise<void>;
   /** Stops the workers and frees their memory. Calls under way reject with the code `disposed`. */
   dispose(): Promise<void>;
 }

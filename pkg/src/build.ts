@@ -6,7 +6,7 @@ import { TwinlensError } from "./error.js";
 export interface Build {
   module: WebAssembly.Module;
   recipes: Record<string, string>;
-  spawn(): Worker;
+  spawn: () => Worker;
 }
 
 /** Whether a function is valid that applies `instruction` to two vectors. */

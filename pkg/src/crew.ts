@@ -5,7 +5,8 @@ import { TwinlensError } from "./error.js";
 import type { EngineInfo, ErrorCode } from "./generated/types.js";
 import type { Call, Callback, FromWorker, ToWorker } from "./protocol.js";
 
-export type Hooks = { signal?: AbortSignal } & { [name in Callback]?: (...values: never[]) => void };
+type Listener = (...values: never[]) => void;
+export type Hooks = { signal?: AbortSignal } & { [name in Exclude<Callback, "onLoading">]?: Listener };
 
 interface Pending {
   hooks: Hooks;
@@ -15,22 +16,22 @@ interface Pending {
 
 export class Crew {
   engine: EngineInfo | undefined;
-  readonly #build: Build;
-  readonly #workers: Worker[] = [];
+  readonly #worker: Worker;
+  readonly #onLoading: Listener | undefined;
   readonly #pending = new Map<number, Pending>();
   #nextId = 0;
   #ended: TwinlensError | undefined;
 
-  constructor(build: Build) {
-    this.#build = build;
-    this.#spawn().addEventListener("message", ({ data }: MessageEvent<FromWorker>) => this.#hear(data));
-  }
-
-  /** Starts a worker for a share of the models, and returns the port that leads to it. */
-  addWorker(): MessagePort {
-    const { port1, port2 } = new MessageChannel();
-    this.#spawn(port1);
-    return port2;
+  /** Any call may load models, so `onLoading` outlasts the first. */
+  constructor({ module, recipes, spawn }: Build, onLoading?: Listener) {
+    this.#onLoading = onLoading;
+    this.#worker = spawn();
+    this.#worker.addEventListener("message", ({ data }: MessageEvent<FromWorker>) => this.#hear(data));
+    this.#worker.addEventListener("error", (event) => {
+      const cause = event.message || "its script could not be loaded";
+      this.end("internal", `a worker has failed (${cause}); free some memory, and create the detector again`);
+    });
+    this.#post({ kind: "start", module, recipes });
   }
 
   async call<T>(call: Call, options: object, hooks: Hooks): Promise<T> {
@@ -44,7 +45,7 @@ export class Crew {
       this.#pending.set(id, { hooks, resolve, reject });
       if (hooks.signal?.aborted) return cancel();
       hooks.signal?.addEventListener("abort", cancel);
-      this.#post({ kind: "call", id, call, options: JSON.stringify(options) }, call.kind === "load" ? call.ports : []);
+      this.#post({ kind: "call", id, call, options: JSON.stringify(options) });
     });
     return JSON.parse(await json.finally(() => hooks.signal?.removeEventListener("abort", cancel))) as T;
   }
@@ -52,24 +53,12 @@ export class Crew {
   /** Stops the workers. Calls under way, and later ones, fail with this code and message. */
   end(code: ErrorCode = "disposed", message = "the detector has been disposed; create a new one"): void {
     this.#ended ??= new TwinlensError(code, message);
-    for (const worker of this.#workers) worker.terminate();
+    this.#worker.terminate();
     for (const id of this.#pending.keys()) this.#take(id)?.reject(this.#ended);
   }
 
-  #spawn(port?: MessagePort): Worker {
-    const { module, recipes } = this.#build;
-    const worker = this.#build.spawn();
-    worker.addEventListener("error", (event) => {
-      const cause = event.message || "its script could not be loaded";
-      this.end("internal", `a worker has failed (${cause}); free some memory, and create the detector again`);
-    });
-    worker.postMessage({ kind: "start", module, recipes, port } satisfies ToWorker, port ? [port] : []);
-    this.#workers.push(worker);
-    return worker;
-  }
-
-  #post(message: ToWorker, transfer: Transferable[] = []): void {
-    this.#workers[0].postMessage(message, transfer);
+  #post(message: ToWorker): void {
+    this.#worker.postMessage(message, []);
   }
 
   #take(id: number): Pending | undefined {
@@ -80,7 +69,9 @@ export class Crew {
 
   #hear(message: FromWorker): void {
     if (message.kind === "callback") {
-      this.#pending.get(message.id)?.hooks[message.name]?.(...(JSON.parse(message.values) as never[]));
+      const hooks = this.#pending.get(message.id)?.hooks;
+      const listener = message.name === "onLoading" ? this.#onLoading : hooks?.[message.name];
+      if (this.#pending.size > 0) listener?.(...(JSON.parse(message.values) as never[]));
     } else if (message.kind === "result") {
       if (message.engine) this.engine = JSON.parse(message.engine) as EngineInfo;
       this.#take(message.id)?.resolve(message.value);

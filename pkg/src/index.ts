@@ -2,17 +2,19 @@
 
 import type { CheckOptions, Detector, DetectorOptions, ModelOptions } from "./api.js";
 import { build } from "./build.js";
-import { Crew } from "./crew.js";
+import { Crew, type Hooks } from "./crew.js";
 import { TwinlensError } from "./error.js";
-import type { EngineInfo, ModelStatus, Report } from "./generated/types.js";
+import type { EngineInfo, LoadProgress, ModelStatus, Report } from "./generated/types.js";
+import { Prefetch } from "./prefetch.js";
+import type { Call } from "./protocol.js";
 
 export type * from "./api.js";
 export type * from "./generated/types.js";
 export { clearModels } from "./storage.js";
 export { TwinlensError };
 
-/** The engine uses no more. */
-const MAX_THREADS = 16;
+/** Each worker takes some 8 MB, and up to 19 would read the first stage no faster than 10. */
+const MAX_THREADS = 10;
 
 function demand(condition: boolean, message: string): void {
   if (!condition) throw new TwinlensError("invalid-argument", message);
@@ -51,24 +53,35 @@ export async function modelStatus(options: ModelOptions = {}): Promise<ModelStat
   }
 }
 
-/** Loads the models, from storage if they are there, and starts the workers. */
+/** Starts the workers and loads the first stage of the models. The rest follows by itself. */
 export async function createDetector(options: DetectorOptions = {}): Promise<Detector> {
   const { device, threads = navigator.hardwareConcurrency || 1 } = options;
   demand(Number.isInteger(threads) && threads >= 1, "threads must be a whole number, 1 or more");
   const calibration = await contentOf(options);
-  const crew = new Crew(await build());
-  try {
-    const ports = Array.from({ length: Math.min(threads, MAX_THREADS) }, () => crew.addWorker());
-    await crew.call({ kind: "load", ports }, { ...sourceOf(options), device, calibration }, options);
-  } catch (error) {
+  const source = sourceOf(options);
+  const prefetch = new Prefetch(await build(), source);
+  const crew = new Crew(await build(), (progress: LoadProgress) => {
+    prefetch.hear(progress);
+    options.onProgress?.(progress);
+  });
+  const call = <T>(call: Call, settings: object, hooks: Hooks): Promise<T> =>
+    prefetch.after(crew.call<T>(call, settings, hooks));
+  function end(): void {
     crew.end();
+    prefetch.end();
+  }
+  try {
+    const load: Call = { kind: "load", threads: Math.min(threads, MAX_THREADS) };
+    await call(load, { ...source, device, calibration }, { signal: options.signal });
+  } catch (error) {
+    end();
     throw error;
   }
 
   async function checkMany(texts: readonly string[], options: CheckOptions = {}): Promise<Report[]> {
     demand(Array.isArray(texts), "checkMany takes an array of texts");
     for (const text of texts) demand(typeof text === "string", "a text must be a string");
-    return crew.call({ kind: "check", texts: [...texts] }, { fpr: options.fpr, tokens: options.tokens, updates: Boolean(options.onUpdate) }, options);
+    return call({ kind: "check", texts: [...texts] }, { fpr: options.fpr, tokens: options.tokens, updates: Boolean(options.onUpdate) }, options);
   }
 
   return {
@@ -79,8 +92,9 @@ export async function createDetector(options: DetectorOptions = {}): Promise<Det
     check: async (text, options) => (await checkMany([text], options))[0],
     async score(text, method, options = {}) {
       demand(typeof text === "string" && typeof method === "string", "score takes a text and a method's name");
-      return crew.call({ kind: "score", text, method }, { tokens: options.tokens }, options);
+      return call({ kind: "score", text, method }, { tokens: options.tokens }, options);
     },
-    dispose: () => Promise.resolve(crew.end()),
+    loadAll: ({ signal } = {}) => call({ kind: "load-all" }, {}, { signal }).then(() => undefined),
+    dispose: () => Promise.resolve(end()),
   };
 }

@@ -2,17 +2,25 @@
 
 export type Call =
   | { kind: "status" }
-  | { kind: "load"; ports: MessagePort[] }
+  | { kind: "fill-cache" }
+  | { kind: "load"; threads: number }
+  | { kind: "load-all" }
   | { kind: "check"; texts: readonly string[] }
   | { kind: "score"; text: string; method: string };
 
+/** Comes first. After it, a worker that holds a share of the models gets only the engine's bytes. */
+export interface Start {
+  kind: "start";
+  module: WebAssembly.Module;
+  recipes: Record<string, string>;
+}
+
 export type ToWorker =
-  /** Comes first. A worker with a port holds a share of the models; the one without coordinates. */
-  | { kind: "start"; module: WebAssembly.Module; recipes: Record<string, string>; port?: MessagePort }
+  | Start
   | { kind: "call"; id: number; call: Call; options: string }
   | { kind: "cancel"; id: number };
 
-export type Callback = "onProgress" | "onUpdate";
+export type Callback = "onLoading" | "onProgress" | "onUpdate";
 
 export type FromWorker =
   | { kind: "callback"; id: number; name: Callback; values: string }

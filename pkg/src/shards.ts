@@ -1,29 +1,34 @@
-// The message passing that the engine's `Workers` trait asks for.
+// The coordinator's workers, as the engine's `Workers` trait asks for them. They are its own, since
+// Chromium moves a buffer to a worker, but copies one that goes through a MessageChannel.
 
-import { discarded } from "./garbage.js";
+import { post, recycle, type Envelope } from "./envelopes.js";
+import type { Start } from "./protocol.js";
 
-type Bytes = Uint8Array<ArrayBuffer>;
-
-export class Ports {
-  readonly #ports: MessagePort[];
-  readonly #replies: Bytes[] = [];
+export class Shards {
+  readonly #workers: Worker[];
+  readonly #replies: Envelope[] = [];
   #wake = (): void => {};
   #cancelled = false;
 
-  constructor(ports: MessagePort[]) {
-    this.#ports = ports;
-    for (const port of ports) {
-      port.addEventListener("message", ({ data }: MessageEvent<Bytes>) => {
-        discarded(data.length);
+  constructor(count: number, start: Start) {
+    this.#workers = Array.from({ length: count }, () => {
+      // This same script, wherever a bundler has put it.
+      const worker = new Worker(location.href, { type: "module" });
+      worker.addEventListener("message", ({ data }: MessageEvent<Envelope>) => {
         this.#replies.push(data);
         this.#wake();
       });
-      port.start();
-    }
+      worker.addEventListener("error", (event) => {
+        event.preventDefault();
+        reportError(new Error(event.message || "its script could not be loaded"));
+      });
+      worker.postMessage(start, []);
+      return worker;
+    });
   }
 
   get count(): number {
-    return this.#ports.length;
+    return this.#workers.length;
   }
 
   /** While set, `receive` gives nothing, which ends the call under way. */
@@ -32,14 +37,17 @@ export class Ports {
     this.#wake();
   }
 
-  send(worker: number, task: Bytes): void {
-    this.#ports[worker].postMessage(task, [task.buffer]);
+  send(worker: number, task: Uint8Array): void {
+    post(this.#workers[worker], task);
   }
 
-  async receive(): Promise<Bytes | undefined> {
+  /** The reply must be read before the next `send`. */
+  async receive(): Promise<Envelope | undefined> {
     while (!this.#cancelled && this.#replies.length === 0) {
       await new Promise<void>((resolve) => (this.#wake = resolve));
     }
-    return this.#cancelled ? undefined : this.#replies.shift();
+    const reply = this.#cancelled ? undefined : this.#replies.shift();
+    if (reply) recycle(reply);
+    return reply;
   }
 }

@@ -19,9 +19,11 @@ async function attempt<T>(use: (cache: Cache) => Promise<T>): Promise<T | undefi
 
 let keys: Promise<Set<string> | undefined> | undefined;
 
-/** Says what was there when this worker first asked; one listing is quicker than a hundred look-ups. */
+/** One listing answers the questions of a moment, and is quicker than a hundred look-ups. */
 export async function isCached(key: string): Promise<boolean> {
-  keys ??= attempt(async (cache) => new Set((await cache.keys()).map(({ url }) => url)));
+  keys ??= attempt(async (cache) => new Set((await cache.keys()).map(({ url }) => url))).finally(() =>
+    setTimeout(() => (keys = undefined)),
+  );
   return (await keys)?.has(urlOf(key)) ?? false;
 }
 
@@ -34,9 +36,9 @@ export function cached(key: string): Promise<Uint8Array | undefined> {
   });
 }
 
-export function cache(key: string, bytes: Uint8Array<ArrayBuffer>): Promise<void> {
+export function cache(key: string, bytes: Uint8Array<ArrayBuffer>): Promise<true | undefined> {
   discarded(bytes.length);
-  return attempt((cache) => cache.put(urlOf(key), new Response(bytes)));
+  return attempt((cache) => cache.put(urlOf(key), new Response(bytes)).then(() => true as const));
 }
 
 /** Removes all stored models. Detectors that are loaded go on working. */

@@ -1,20 +1,24 @@
 // A worker: either a share of the models, or the coordinator that answers the page.
 
 import type * as Bindings from "./generated/simd/twinlens.js";
-import { discarded } from "./garbage.js";
+import * as envelopes from "./envelopes.js";
 import { makeHost } from "./host.js";
-import { Ports } from "./ports.js";
-import type { Call, Callback, FromWorker, ToWorker } from "./protocol.js";
+import type { Call, Callback, FromWorker, Start, ToWorker } from "./protocol.js";
+import { Shards } from "./shards.js";
 
-type Wasm = Pick<typeof Bindings, "status" | "Shard" | "Coordinator"> & {
+type Wasm = Pick<typeof Bindings, "status" | "fillCache" | "Shard" | "Coordinator"> & {
   default(options: { module_or_path: WebAssembly.Module }): Promise<unknown>;
 };
 
 const post = (message: FromWorker): void => postMessage(message);
 
+const coordinatorAbove = { send: (bytes: Uint8Array): void => envelopes.post(globalThis, bytes) };
+
 export function serve(wasm: Wasm): void {
   let host: object;
-  let ports: Ports | undefined;
+  let start: Start;
+  let shard: Bindings.Shard | undefined;
+  let shards: Shards | undefined;
   let coordinator: Bindings.Coordinator | undefined;
   /** The ids of the calls that are neither over nor cancelled. */
   const wanted = new Set<number>();
@@ -27,26 +31,19 @@ export function serve(wasm: Wasm): void {
   // A trap in WebAssembly ends up here or above, and reaches the page as the worker's error.
   addEventListener("unhandledrejection", ({ reason }) => reportError(reason));
 
-  function holdShare(port: MessagePort): void {
-    const shard = new wasm.Shard(host);
-    const reply = (bytes: Uint8Array<ArrayBuffer>): void => port.postMessage(bytes, [bytes.buffer]);
-    port.addEventListener("message", ({ data }: MessageEvent<Uint8Array>) => {
-      discarded(data.length);
-      enqueue(() => shard.handle(data, reply));
-    });
-    port.start();
-  }
-
-  async function perform(id: number, call: Call, options: string): Promise<string> {
+  /** Gives JSON, or nothing. */
+  async function perform(id: number, call: Call, options: string): Promise<string | void> {
     const listener = (name: Callback, values: string): void => post({ kind: "callback", id, name, values });
     if (call.kind === "status") return wasm.status(host, options);
+    if (call.kind === "fill-cache") return wasm.fillCache(host, options);
     if (call.kind === "load") {
-      ports = new Ports(call.ports);
-      coordinator = await wasm.Coordinator.load(host, ports, options, listener);
-      return "null";
+      shards = new Shards(call.threads, start);
+      coordinator = await wasm.Coordinator.load(host, shards, options, listener);
+      return;
     }
-    if (!ports || !coordinator) throw new Error("the models are not loaded");
-    ports.cancelled = false;
+    if (!shards || !coordinator) throw new Error("the models are not loaded");
+    shards.cancelled = false;
+    if (call.kind === "load-all") return coordinator.loadAll();
     return call.kind === "check"
       ? coordinator.check([...call.texts], options, listener)
       : coordinator.score(call.text, call.method, options, listener);
@@ -56,7 +53,8 @@ export function serve(wasm: Wasm): void {
     if (!wanted.has(id)) return;
     running = id;
     try {
-      post({ kind: "result", id, value: await perform(id, call, options), engine: coordinator?.info() });
+      const value = (await perform(id, call, options)) ?? "null";
+      post({ kind: "result", id, value, engine: coordinator?.info() });
     } catch (error) {
       if (typeof error !== "string") throw error;
       post({ kind: "failure", id, error });
@@ -64,16 +62,22 @@ export function serve(wasm: Wasm): void {
     wanted.delete(id);
   }
 
-  addEventListener("message", ({ data }: MessageEvent<ToWorker>) => {
-    if (data.kind === "start") {
+  addEventListener("message", ({ data }: MessageEvent<ToWorker | envelopes.Envelope>) => {
+    if (data instanceof Uint8Array) {
+      enqueue(() => {
+        envelopes.recycle(data);
+        return (shard ??= new wasm.Shard(host, coordinatorAbove)).handle(data);
+      });
+    } else if (data.kind === "start") {
+      start = data;
       host = makeHost(data.recipes);
-      enqueue(() => wasm.default({ module_or_path: data.module }).then(() => data.port && holdShare(data.port)));
+      enqueue(() => wasm.default({ module_or_path: data.module }));
     } else if (data.kind === "call") {
       wanted.add(data.id);
       enqueue(() => answer(data.id, data.call, data.options));
     } else {
       wanted.delete(data.id);
-      if (ports && running === data.id) ports.cancelled = true;
+      if (shards && running === data.id) shards.cancelled = true;
     }
   });
 }

@@ -6,6 +6,7 @@ import { join, resolve } from "node:path";
 export const ROOT = resolve(import.meta.dirname, "../..");
 export const SITE = join(ROOT, "dist/site");
 export const BUNDLE = join(SITE, "models");
+export const CLI = join(ROOT, "target/release/twinlens");
 
 /** A path that xtask finds and passes on. */
 export function fromXtask(variable: string): string {

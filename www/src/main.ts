@@ -3,8 +3,8 @@
 import { TwinlensError, type Detector, type Device } from "twinlens";
 import { showEnd, showFailure, showScoring, showStart } from "./activity.js";
 import { byId } from "./dom.js";
-import { detectorFor, removeModels, showModelStatus, unload } from "./models.js";
-import { Result, tokensComeWithReport } from "./result.js";
+import { detectorFor, hasDownloaded, removeModels, showModelStatus, unload } from "./models.js";
+import { Result } from "./result.js";
 import { TextInput } from "./text-input.js";
 
 const checkButton = byId("check", HTMLButtonElement);
@@ -14,11 +14,11 @@ const forgetButton = byId("forget", HTMLButtonElement);
 const deviceChoice = byId("device", HTMLSelectElement);
 
 const input = new TextInput();
-const result = new Result(async (text) => {
-  const score = await work((detector, signal) =>
-    detector.score(text, "gltr", { tokens: true, signal, onProgress: showScoring }),
-  );
-  return score?.tokens;
+const result = new Result({
+  whole: (text) =>
+    work((detector, signal) => detector.check(text, { tokens: true, signal, onProgress: showScoring })),
+  part: (text) =>
+    work((detector, signal) => detector.score(text, "gltr", { tokens: true, signal, onProgress: showScoring })),
 });
 
 let running: AbortController | undefined;
@@ -53,6 +53,7 @@ async function work<T>(job: (detector: Detector, signal: AbortSignal) => Promise
     return undefined;
   } finally {
     setRunning(undefined);
+    if (hasDownloaded()) void showModelStatus();
   }
 }
 
@@ -64,7 +65,6 @@ async function check(text: string): Promise<void> {
     // Brings the text into view, and keeps the progress and Cancel there too.
     byId("controls", HTMLElement).scrollIntoView();
     return detector.check(text, {
-      tokens: tokensComeWithReport(text),
       signal,
       onProgress: showScoring,
       onUpdate: (update) => result.update(update),

@@ -1,6 +1,6 @@
 // The page's one detector, loaded when it is first needed, and the line that says what that costs.
 
-import { clearModels, createDetector, modelStatus, type Detector, type Device } from "twinlens";
+import { clearModels, createDetector, modelStatus, type Detector, type Device, type LoadProgress } from "twinlens";
 import { showLoading } from "./activity.js";
 import { byId } from "./dom.js";
 import { modelsLine } from "./wording.js";
@@ -9,16 +9,22 @@ const models = new URL(byId("app", HTMLElement).dataset.models ?? "./models/", d
 
 let loaded: { detector: Detector; device: Device } | undefined;
 
+let downloaded = false;
+
+function onProgress(progress: LoadProgress): void {
+  downloaded ||= progress.downloading;
+  showLoading(progress);
+}
+
+/** Whether anything has been downloaded since the line on the models was written. */
+export const hasDownloaded = (): boolean => downloaded;
+
 export async function detectorFor(device: Device, signal: AbortSignal): Promise<Detector> {
   if (loaded?.device === device) return loaded.detector;
   await unload();
-  try {
-    const detector = await createDetector({ device, models, signal, onProgress: showLoading });
-    loaded = { detector, device };
-    return detector;
-  } finally {
-    void showModelStatus();
-  }
+  const detector = await createDetector({ device, models, signal, onProgress });
+  loaded = { detector, device };
+  return detector;
 }
 
 export async function unload(): Promise<void> {
@@ -34,10 +40,11 @@ export async function removeModels(): Promise<void> {
 }
 
 export async function showModelStatus(): Promise<void> {
+  downloaded = false;
   // A check meets the same failure, and reports its cause.
   const status = await modelStatus({ models }).catch(() => null);
   byId("models", HTMLElement).textContent = status
     ? modelsLine(status)
     : "The models cannot be reached just now.";
-  byId("forget", HTMLElement).hidden = !status?.cached;
+  byId("forget", HTMLElement).hidden = status?.firstBytes !== 0;
 }

@@ -1,6 +1,6 @@
 // The result's section: the summary, and the text as passages or as tokens.
 
-import type { Report, Token } from "twinlens";
+import type { Report, Score } from "twinlens";
 import { byId } from "./dom.js";
 import { passageMarks } from "./passages.js";
 import { cut, type Range } from "./ranges.js";
@@ -9,18 +9,17 @@ import { TextView } from "./text-view.js";
 import { TokenView } from "./token-view.js";
 
 /**
- * Up to this length a text's tokens come with its report. A book's tokens would stall the page and
- * take much memory, so a longer text's are computed for one part at a time, when it is looked at.
+ * Tokens are computed when they are looked at. A book's would stall the page and take much memory, so
+ * past this length they come for one part at a time.
  */
 const WHOLE_UNITS = 30_000;
 const PART_UNITS = 3000;
 
-export function tokensComeWithReport(text: string): boolean {
-  return text.length <= WHOLE_UNITS;
+/** Each resolves to nothing if the work is cancelled or fails. */
+export interface TokenSource {
+  whole(text: string): Promise<Report | undefined>;
+  part(text: string): Promise<Score | undefined>;
 }
-
-/** Resolves to nothing if the work is cancelled or fails. */
-export type ReadTokens = (text: string) => Promise<Token[] | undefined>;
 
 export class Result {
   readonly #section = byId("result", HTMLElement);
@@ -29,15 +28,15 @@ export class Result {
   readonly #tokensPanel = byId("tokens-panel", HTMLElement);
   readonly #previous = byId("previous-part", HTMLButtonElement);
   readonly #next = byId("next-part", HTMLButtonElement);
-  readonly #readTokens: ReadTokens;
+  readonly #source: TokenSource;
   #text = "";
   #parts: Range[] = [];
   #part = 0;
   #partIsRead = false;
   #busy = false;
 
-  constructor(readTokens: ReadTokens) {
-    this.#readTokens = readTokens;
+  constructor(source: TokenSource) {
+    this.#source = source;
     byId("show-passages", HTMLElement).addEventListener("click", () => this.#showTokens(false));
     byId("show-tokens", HTMLElement).addEventListener("click", () => this.#showTokens(true));
     this.#previous.addEventListener("click", () => this.#turnTo(this.#part - 1));
@@ -47,7 +46,7 @@ export class Result {
   /** Shows a text that is about to be read. */
   begin(text: string): void {
     this.#text = text;
-    this.#parts = tokensComeWithReport(text) ? [{ start: 0, end: text.length }] : cut(text, PART_UNITS);
+    this.#parts = text.length <= WHOLE_UNITS ? [{ start: 0, end: text.length }] : cut(text, PART_UNITS);
     this.#passages.setText(text);
     this.#turnTo(0);
     showSummary(null);
@@ -58,7 +57,6 @@ export class Result {
   update(report: Report): void {
     showSummary(report);
     this.#passages.setMarks(passageMarks(report));
-    if (report.tokens) this.#tokens.setTokens(report.tokens);
   }
 
   /** Moves the focus to the final verdict, unless the reader has gone on to something else. */
@@ -92,7 +90,7 @@ export class Result {
 
   #turnTo(part: number): void {
     this.#part = part;
-    this.#partIsRead = tokensComeWithReport(this.#text);
+    this.#partIsRead = this.#text === "";
     this.#tokens.setText(this.#partText());
     byId("part", HTMLElement).textContent = `Part ${part + 1} of ${this.#parts.length}`;
     this.setBusy(this.#busy);
@@ -106,10 +104,13 @@ export class Result {
 
   #readPart(): void {
     if (this.#busy || this.#partIsRead || this.#tokensPanel.hidden) return;
-    void this.#readTokens(this.#partText()).then((tokens) => {
-      if (!tokens) return;
+    const reading = this.#parts.length > 1 ? this.#source.part(this.#partText()) : this.#source.whole(this.#text);
+    void reading.then((read) => {
+      if (!read?.tokens) return;
       this.#partIsRead = true;
-      this.#tokens.setTokens(tokens);
+      this.#tokens.setTokens(read.tokens);
+      // The verdict is the same, and now has every method's score beside it.
+      if ("verdict" in read) showSummary(read);
     });
   }
 }

@@ -18,10 +18,11 @@ export function megabytes(bytes: number): string {
   return `${count(Math.ceil(bytes / 1e6))} MB`;
 }
 
-export function modelsLine({ cached, downloadBytes, storedBytes }: ModelStatus): string {
-  return cached
-    ? `The models are stored on this device (${megabytes(storedBytes)}).`
-    : `The first check downloads ${megabytes(downloadBytes)} of models, and keeps them if your browser allows.`;
+export function modelsLine({ cached, downloadBytes, firstBytes, storedBytes }: ModelStatus): string {
+  if (cached) return `The models are stored on this device (${megabytes(storedBytes)}).`;
+  const rest = megabytes(downloadBytes - firstBytes);
+  if (firstBytes === 0) return `The models (${megabytes(storedBytes)}) are stored on this device as they arrive.`;
+  return `The first check downloads ${megabytes(firstBytes)} of models, and ${rest} more follow. Your browser keeps them if it can.`;
 }
 
 export const HEADLINES: Record<Verdict, { symbol: string; headline: string }> = {

@@ -79,9 +79,10 @@ pub async fn run(Arguments { inputs, json, tokens, strictness, runtime }: Argume
     }
     if any_flagged {
         terminal::note(
-            "a flag is evidence, not proof; heavy editing or translation by AI can also cause one",
+            "a flag is evidence, not proof; polished essays, and editing or translation by AI, can cause one",
         );
     }
+    runtime.models.fetch_the_rest().await;
     inputs.finish()
 }
 

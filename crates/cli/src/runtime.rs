@@ -33,7 +33,7 @@ pub struct Models {
     models: Option<String>,
     /// The model pair [default: the bundle's own, or smollm2-135m]
     #[arg(long, value_parser = PossibleValuesParser::new(Pair::all().iter().map(|pair| pair.name.as_str())))]
-    pair: Option<String>,
+    pub pair: Option<String>,
     /// A mirror of huggingface.co
     #[arg(long, value_name = "DIR|URL", env = "HF_ENDPOINT", default_value = HUB)]
     hub: String,
@@ -48,6 +48,18 @@ impl Models {
         }
     }
 
+    /// Fetches what a command has not needed, so that the next one works offline. Its answers stand
+    /// whether or not this succeeds.
+    pub async fn fetch_the_rest(&self) {
+        let host = host();
+        let fetch = async { anyhow::Ok(self.store(&host).await?.fill_cache(&terminal::show_loading).await?) };
+        if let Err(error) = fetch.await {
+            terminal::note(&format!(
+                "not all of the models are cached, so some texts will need a network: {error}"
+            ));
+        }
+    }
+
     pub async fn store<'a>(&self, host: &'a NativeHost) -> Result<Store<'a, NativeHost>> {
         Ok(Store::open(host, self.source(), self.pair.as_deref()).await?)
     }
@@ -56,16 +68,16 @@ impl Models {
 #[derive(clap::Args)]
 #[command(next_help_heading = "Device")]
 pub struct Runtime {
-    /// `auto` takes a hardware GPU if there is one; `gpu` takes any, or fails
+    /// `auto` takes a hardware GPU if it is faster than the CPU; `gpu` takes any, or fails
     #[arg(long, default_value = "auto", value_parser = PossibleValuesParser::new(["auto", "cpu", "gpu"])
         .try_map(|name| serde_json::from_value::<Device>(name.into())))]
-    device: Device,
+    pub device: Device,
     /// CPU threads, of which at most 16 are used [default: one a core]
     #[arg(long, value_name = "N")]
     threads: Option<NonZero<usize>>,
     /// A matrix kernel in place of the fastest, such as avx2
     #[arg(long, value_name = "NAME", hide_short_help = true)]
-    kernel: Option<String>,
+    pub kernel: Option<String>,
     #[command(flatten)]
     pub models: Models,
 }
@@ -80,6 +92,6 @@ impl Runtime {
         let (source, pair) = (self.models.source(), self.models.pair.clone());
         let setup = Setup { device: self.device, source, pair, kernel: self.kernel.clone() };
         let threads = Threads::spawn::<Cpu, Gpu>(&host, self.n_threads());
-        Ok(Engine::load(&host, threads, setup, &terminal::show_loading).await?)
+        Ok(Engine::load(&host, threads, setup, Box::new(terminal::show_loading)).await?)
     }
 }

@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 use std::path::Path;
 use std::sync::LazyLock;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
 
 use anyhow::Context;
 use indicatif::{ProgressBar, ProgressStyle};
@@ -32,7 +32,8 @@ pub fn show_loading(progress: LoadProgress) {
     if !progress.downloading {
         return;
     }
-    if progress.loaded == 0 && BAR.is_hidden() {
+    static ANNOUNCED: AtomicU32 = AtomicU32::new(0);
+    if BAR.is_hidden() && ANNOUNCED.swap(progress.total, Ordering::Relaxed) != progress.total {
         note(&format!("getting the models ({} MB)", progress.total / 1_000_000));
     }
     let template = "Getting the models {wide_bar} {decimal_bytes} of {decimal_total_bytes}, {eta} left";

@@ -72,9 +72,13 @@ impl<const N_GOOD: usize, const SILENT: bool> Backend for Faulty<N_GOOD, SILENT>
 }
 
 fn load<Gpu: Backend>(device: Device) -> Result<Engine<Threads>> {
+    load_on::<Gpu>(device, 2)
+}
+
+fn load_on<Gpu: Backend>(device: Device, n_threads: usize) -> Result<Engine<Threads>> {
     let host = NativeHost::new(None);
     let setup = Setup { device, source: Source::Folder(support::bundle()), pair: None, kernel: None };
-    block_on(Engine::load(&host, Threads::spawn::<Cpu, Gpu>(&host, 2), setup, &|_| {}))
+    block_on(Engine::load(&host, Threads::spawn::<Cpu, Gpu>(&host, n_threads), setup, Box::new(|_| {})))
 }
 
 fn read(engine: &mut Engine<Threads>) -> Vec<Window> {
@@ -89,16 +93,31 @@ fn read(engine: &mut Engine<Threads>) -> Vec<Window> {
 }
 
 #[test]
-fn a_gpu_that_gets_the_known_sentence_wrong_is_not_used() {
+fn a_gpu_that_fails_its_self_check_is_not_used() {
     assert_eq!(load::<Faulty<0, true>>(Device::Auto).unwrap().running_on().0, Device::Cpu);
     assert_eq!(load::<Faulty<0, true>>(Device::Gpu).err().unwrap().code, ErrorCode::GpuUnavailable);
 }
 
+/// The stand-in is one core against the CPU's sixteen workers.
 #[test]
-fn the_cpu_goes_on_where_a_lost_gpu_stopped() {
-    let mut engine = load::<Faulty<3, false>>(Device::Auto).unwrap();
+fn auto_leaves_a_gpu_that_is_slower_than_the_cpu() {
+    assert_eq!(load_on::<Faulty<1000, true>>(Device::Auto, 16).unwrap().running_on().0, Device::Cpu);
+}
+
+fn assert_the_cpu_takes_over<Gpu: Backend>() {
+    let mut engine = load::<Gpu>(Device::Gpu).unwrap();
     assert_eq!(engine.running_on().0, Device::Gpu);
     let windows = read(&mut engine);
     assert_eq!(engine.running_on().0, Device::Cpu);
     assert_eq!(windows, read(&mut engine));
+}
+
+#[test]
+fn the_cpu_takes_over_from_a_gpu_that_gets_the_known_sentence_wrong() {
+    assert_the_cpu_takes_over::<Faulty<1, true>>();
+}
+
+#[test]
+fn the_cpu_goes_on_where_a_lost_gpu_stopped() {
+    assert_the_cpu_takes_over::<Faulty<4, false>>();
 }

@@ -7,6 +7,7 @@ use std::io::BufRead;
 
 use serde_json::{Value, json};
 use support::{Sandbox, human_references, outside, references, root};
+use twinlens_core::prepare::prepare;
 use twinlens_engine::detector::calibration::Calibration;
 use twinlens_engine::weights::pair::Pair;
 
@@ -30,12 +31,17 @@ fn units(text: &str) -> u64 {
     text.encode_utf16().count() as u64
 }
 
-/// The first human test rows of a corpus file that pass; `None` without the corpus.
-fn humans(file: &str, count: usize, passes: fn(&Value) -> bool) -> Option<Vec<String>> {
+/// The test rows of a corpus file; `None` without the corpus.
+fn test_rows(file: &str) -> Option<impl Iterator<Item = Value>> {
     let file = std::fs::File::open(outside(&format!("corpus/{file}.jsonl.gz"))?).unwrap();
     let lines = std::io::BufReader::new(flate2::read::GzDecoder::new(file)).lines();
     let rows = lines.map(|line| serde_json::from_str::<Value>(&line.unwrap()).unwrap());
-    let rows = rows.filter(|row| row["label"] == "human" && row["split"] == "test" && passes(row));
+    Some(rows.filter(|row| row["split"] == "test"))
+}
+
+/// The first human ones that pass.
+fn humans(file: &str, count: usize, passes: fn(&Value) -> bool) -> Option<Vec<String>> {
+    let rows = test_rows(file)?.filter(|row| row["label"] == "human" && passes(row));
     let texts: Vec<String> = rows.take(count).map(|row| row["text"].as_str().unwrap().into()).collect();
     assert_eq!(texts.len(), count);
     Some(texts)
@@ -98,6 +104,38 @@ fn neither_formatting_nor_disguised_letters_move_a_verdict() {
             (&json!(0), &json!(units(text)))
         );
         assert_eq!(report["notes"] != json!([]), i >= 4, "variant {i}");
+    }
+}
+
+/// The models see only the prepared text, so where that is the same, so is the verdict.
+#[test]
+fn the_corpus_is_prepared_alike_however_it_is_formatted() {
+    let files =
+        ["alpaca-eval", "biscope", "chatgpt-detector-bias", "detectrl", "l2d", "outfox", "slop-score"];
+    let rows = files.into_iter().filter_map(test_rows).flatten();
+    let texts: Vec<String> = rows.map(|row| row["text"].as_str().unwrap().to_owned()).collect();
+    let texts: Vec<&String> = texts.iter().filter(|text| text.split(' ').count() >= 150).step_by(3).collect();
+    let wrap = |text: &str| {
+        let lines = text.lines().map(|line| {
+            let words: Vec<&str> = line.split_inclusive(' ').collect();
+            words.chunks(12).map(|words| words.concat().trim_end().to_owned()).collect::<Vec<_>>().join("\n")
+        });
+        lines.collect::<Vec<_>>().join("\n")
+    };
+    type Change = fn(&str) -> String;
+    let changes: [(&str, Change); 7] = [
+        ("wrapped", wrap),
+        ("CRLF", |text| text.replace('\n', "\r\n")),
+        ("curly quotes", |text| text.replace('\'', "’").replace(" \"", " “").replace("\" ", "” ")),
+        ("emphasis", |text| text.replace(" of the ", " **of the** ")),
+        ("odd spaces", |text| text.replace(", ", ",\u{a0}").replace("e t", "e\u{2009}t")),
+        ("look-alikes", |text| text.replace('o', "о").replace('e', "е").replace('a', "а")),
+        ("zero width", |text| text.replace("en", "e\u{200b}n")),
+    ];
+    for (name, change) in changes {
+        let n_same = texts.iter().filter(|text| prepare(&change(text)).text == prepare(text).text).count();
+        println!("{name}: {n_same} of {}", texts.len());
+        assert!(n_same * 100 >= texts.len() * 99, "{name}: {n_same} of {}", texts.len());
     }
 }
 

@@ -30,7 +30,7 @@ pub fn check_length(n_bytes: usize) -> Result<()> {
 #[cfg_attr(feature = "typescript", derive(ts_rs::TS))]
 #[serde(rename_all = "kebab-case")]
 pub enum Device {
-    /// A hardware GPU if there is one that passes its self-check, else the CPU.
+    /// A hardware GPU if there is one that passes its self-check and is the faster, else the CPU.
     #[default]
     Auto,
     Cpu,
@@ -90,6 +90,8 @@ pub struct ModelStatus {
     pub pair: String,
     /// Bytes still to download.
     pub download_bytes: u32,
+    /// Those of them that a detector needs before it can give a first answer.
+    pub first_bytes: u32,
     /// Bytes that the pair takes in storage.
     pub stored_bytes: u32,
     /// Whether the pair loads without a network.

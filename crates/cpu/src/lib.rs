@@ -7,6 +7,7 @@ mod kernels;
 mod math;
 mod matmul;
 mod quantize;
+mod tune;
 
 use std::rc::Rc;
 
@@ -24,6 +25,7 @@ pub struct Cpu {
     kernel: Box<dyn AnyKernel>,
     /// One rotated row, or one tile of attention weights.
     scratch: Floats,
+    is_tuned: bool,
 }
 
 impl Cpu {
@@ -31,7 +33,7 @@ impl Cpu {
     pub fn all() -> Vec<Self> {
         kernels::available()
             .into_iter()
-            .map(|kernel| Self { kernel, scratch: Floats::zeros(attention::SCRATCH) })
+            .map(|kernel| Self { kernel, scratch: Floats::zeros(attention::SCRATCH), is_tuned: false })
             .collect()
     }
 }
@@ -47,7 +49,17 @@ impl Backend for Cpu {
     const MAX_ROWS: usize = if cfg!(target_arch = "wasm32") { 128 } else { 256 };
 
     async fn open(_: bool) -> Result<Self> {
-        Ok(Self::all().swap_remove(0))
+        let cpu = Self::all().swap_remove(0);
+        tune::warm_up(cpu.kernel.name());
+        Ok(cpu)
+    }
+
+    fn tune(&mut self) {
+        if !std::mem::replace(&mut self.is_tuned, true)
+            && let Some(kernel) = tune::fastest_form(self.kernel.name())
+        {
+            self.kernel = kernel;
+        }
     }
 
     fn kernel(&self) -> String {

@@ -29,6 +29,8 @@ const MAX_WIDTH: usize = 3072;
 const MATMUL_TILE: usize = 64;
 /// Keys that a workgroup of gather.wgsl moves.
 const GATHER_KEYS: usize = 8;
+/// Turns of the loop in peak.wgsl.
+const PEAK_STEPS: usize = 128;
 /// What a float multiply-add costs, and a float that goes through memory, in 8-bit multiply-adds.
 const FLOAT_COST: u64 = 4;
 const MEMORY_COST: u64 = 64;
@@ -83,6 +85,10 @@ pub struct Gpu {
 }
 
 impl Gpu {
+    /// The floats that [`Self::multiply_add`] writes, and its multiplications and additions.
+    pub const PEAK_THREADS: usize = 1 << 18;
+    pub const PEAK_OPERATIONS: f64 = (Self::PEAK_THREADS * PEAK_STEPS * 64) as f64;
+
     /// [`Backend::open`], with the matrix kernel for browsers that have no packed dot product.
     pub async fn open_without_packed_dots(accept_software: bool) -> Result<Self> {
         Self::on(Device::open(accept_software).await?, false).await
@@ -108,6 +114,17 @@ impl Gpu {
     /// Frees the device's memory at once. From then on it behaves as a lost device does.
     pub fn destroy(&mut self) {
         self.stream.device.raw.destroy();
+    }
+
+    /// Enqueues a loop that is as fast as the device can compute, to measure the kernels against.
+    pub fn multiply_add(&mut self, out: &mut Buffer) {
+        self.stream.dispatch(Dispatch {
+            kernel: Kernel::Peak,
+            params: &[PEAK_STEPS as u32],
+            buffers: &[out],
+            workgroups: [Self::PEAK_THREADS / 128, 1, 1],
+            cost: Self::PEAK_OPERATIONS as u64 / 2,
+        });
     }
 
     fn make_resident(&mut self, batch: &Rc<Rows>) {

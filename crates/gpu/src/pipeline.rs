@@ -13,6 +13,7 @@ pub enum Kernel {
     Gather,
     Attend,
     Fold,
+    Peak,
 }
 
 pub struct Pipeline {

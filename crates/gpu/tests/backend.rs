@@ -18,12 +18,6 @@ fn open() -> Gpu {
     required(block_on(Gpu::open(true)))
 }
 
-fn upload(gpu: &mut Gpu, values: &[f32]) -> Buffer {
-    let mut buffer = gpu.floats(values.len());
-    gpu.write(values, &mut buffer);
-    buffer
-}
-
 fn download(gpu: &mut Gpu, buffer: &Buffer, len: usize) -> Result<Vec<f32>> {
     Ok(block_on(gpu.read(&[(buffer, len)]))?.remove(0))
 }
@@ -76,13 +70,13 @@ fn attention_gives_the_same_bits_wherever_a_batch_is_cut() {
     let heads = Heads { n_query: 2, n_kv: 1 };
     let rows: Vec<Row> = (0..11).chain(0..90).map(|position| Row { position, input: 0, target: 0 }).collect();
     let qkv: Vec<f32> = (0..rows.len() * heads.qkv_width()).map(|i| ((i * i % 1009) as f32).sin()).collect();
-    let rotations = upload(&mut gpu, &rotations(1e5));
+    let rotations = gpu.upload(&rotations(1e5));
     let [whole, cut] = [rows.len(), 23].map(|n_rows| {
         let mut cache = gpu.cache(heads, &qkv[..HEAD], &qkv[HEAD..2 * HEAD]);
         let mut all = Vec::new();
         for (rows, qkv) in rows.chunks(n_rows).zip(qkv.chunks(n_rows * heads.qkv_width())) {
             let len = rows.len() * heads.n_query * HEAD;
-            let (rows, mut qkv, mut out) = (gpu.rows(rows), upload(&mut gpu, qkv), gpu.floats(len));
+            let (rows, mut qkv, mut out) = (gpu.rows(rows), gpu.upload(qkv), gpu.floats(len));
             gpu.attend(&rows, &mut qkv, &rotations, &mut cache, &mut out);
             all.extend(download(&mut gpu, &out, len).unwrap());
         }
@@ -94,7 +88,7 @@ fn attention_gives_the_same_bits_wherever_a_batch_is_cut() {
 #[test]
 fn a_destroyed_device_fails_every_read() {
     let mut gpu = open();
-    let (source, mut target) = (upload(&mut gpu, &[1.0]), gpu.floats(1));
+    let (source, mut target) = (gpu.upload(&[1.0]), gpu.floats(1));
     gpu.copy(&source, 1, &mut target, 0);
     gpu.destroy();
     assert_unavailable(download(&mut gpu, &target, 1), "lost");
@@ -104,7 +98,7 @@ fn a_destroyed_device_fails_every_read() {
 #[test]
 fn a_refused_allocation_fails_every_read() {
     let mut gpu = open();
-    let small = upload(&mut gpu, &[1.0]);
+    let small = gpu.upload(&[1.0]);
     let _past_the_limit = gpu.floats(1 << 30);
     assert_unavailable(download(&mut gpu, &small, 1), "size");
     assert_unavailable(download(&mut gpu, &small, 1), "size");

@@ -111,8 +111,8 @@ impl Host for NativeHost {
         fs::read(self.cache.as_ref()?.join(key)).ok()
     }
 
-    async fn cache(&self, key: &str, bytes: &[u8]) {
-        _ = self.cache.as_ref().map(|folder| write_whole(&folder.join(key), bytes));
+    async fn cache(&self, key: &str, bytes: &[u8]) -> bool {
+        self.cache.as_ref().is_some_and(|folder| write_whole(&folder.join(key), bytes).is_ok())
     }
 
     async fn recipe(&self, pair: &str) -> Result<Vec<u8>, String> {

@@ -25,11 +25,26 @@ fn binoculars(evidence: &[Evidence]) -> f64 {
     Method::Binoculars.value(evidence).unwrap_or(f64::NAN)
 }
 
-pub async fn run(hub: &Path, pair: &Pair, rows: &[Row]) -> Result<()> {
+pub async fn run(
+    hub: &Path,
+    pair: &Pair,
+    rows: &[Row],
+    kernel: Option<String>,
+    export: Option<&Path>,
+) -> Result<()> {
     let tokenizer = Tokenizer::new(&read(&hub_file(hub, &pair.observer, "tokenizer.json"))?)?;
     let ids = |row: &Row| Ok(tokenizer.encode(&row.text)?.ids.into_iter().take(N_TOKENS).collect());
     let windows: Vec<Vec<u32>> = rows.iter().map(ids).collect::<Result<_>>()?;
     let exact = float32_scores(hub, pair, &windows)?;
+    if let Some(path) = export {
+        let entry = |((row, ids), float32): ((&Row, &Vec<u32>), _)| {
+            let end = tokenizer.encode(&row.text)?.bytes(0..ids.len()).end;
+            let text = String::from_utf8_lossy(&row.text.as_bytes()[..end]);
+            Ok(serde_json::json!({ "text": text, "label": row.label, "float32": float32 }))
+        };
+        let entries: Vec<_> = rows.iter().zip(&windows).zip(&exact).map(entry).collect::<Result<_>>()?;
+        write_whole(path, &serde_json::to_vec(&entries)?)?;
+    }
     let auroc = |scores: &[f64]| {
         let of = |label| {
             rows.iter().zip(scores).filter(move |(row, _)| row.label == label).map(|(_, score)| score)
@@ -42,7 +57,7 @@ pub async fn run(hub: &Path, pair: &Pair, rows: &[Row]) -> Result<()> {
     let windows: Vec<&[u32]> = windows.iter().map(Vec::as_slice).collect();
     let host = NativeHost::new(None);
     let mut all_pass = true;
-    for kernel in Cpu::all().iter().map(Cpu::kernel) {
+    for kernel in kernel.map_or_else(|| Cpu::all().iter().map(Cpu::kernel).collect(), |kernel| vec![kernel]) {
         let source = Source::Hub(hub.display().to_string());
         let setup = Setup {
             device: Device::Cpu,
@@ -51,7 +66,7 @@ pub async fn run(hub: &Path, pair: &Pair, rows: &[Row]) -> Result<()> {
             kernel: Some(kernel.clone()),
         };
         let threads = Threads::spawn::<Cpu, Cpu>(&host, std::thread::available_parallelism()?.get());
-        let mut engine = Engine::load(&host, threads, setup, &|_| {}).await?;
+        let mut engine = Engine::load(&host, threads, setup, Box::new(|_| {})).await?;
         let mut scores = Vec::new();
         let mut keep = |window: twinlens_engine::run::Window| {
             scores.push(binoculars(&window.evidence));

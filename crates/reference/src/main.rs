@@ -37,6 +37,12 @@ enum Chore {
     Fidelity {
         #[arg(long, default_value = DEFAULT_PAIR)]
         pair: String,
+        /// Run only this kernel
+        #[arg(long)]
+        kernel: Option<String>,
+        /// Write the texts and their float32 scores, for `cargo xtask bench --fidelity`
+        #[arg(long, value_name = "FILE")]
+        export: Option<PathBuf>,
     },
 }
 
@@ -47,9 +53,9 @@ fn main() -> Result<()> {
             let rows = sample(&corpus, recipe::N_TEXTS, seed, |row| row.may_train == Some(true))?;
             recipe::write(&hub, &folder, &rows.into_iter().map(|row| row.text).collect::<Vec<_>>())
         }
-        Chore::Fidelity { pair } => {
+        Chore::Fidelity { pair, kernel, export } => {
             let rows = sample(&corpus, 200, 1, |row| row.split.as_deref() == Some("calibration"))?;
-            pollster::block_on(fidelity::run(&hub, Pair::named(&pair)?, &rows))
+            pollster::block_on(fidelity::run(&hub, Pair::named(&pair)?, &rows, kernel, export.as_deref()))
         }
     }
 }

@@ -1,4 +1,4 @@
-//! Prepares the peer and starts the browser benchmark.
+//! Prepares the peers and starts the benchmark.
 
 use std::path::{Path, PathBuf};
 
@@ -6,54 +6,75 @@ use anyhow::{Context, Result};
 
 use crate::browsers::CHROMIUM;
 use crate::process::{Run, command};
-use crate::{files, hub, node};
+use crate::{conda, files, hub, node};
+
+const PARTS: [&str; 5] = ["speed", "native", "memory", "page", "features"];
 
 #[derive(clap::Args)]
 pub struct Options {
-    /// Take one kind of measurement
-    #[arg(long, value_parser = ["speed", "memory", "page"])]
-    only: Option<String>,
-    /// How many times each side is timed
+    /// Take these kinds of measurement
+    #[arg(long, value_parser = PARTS, value_delimiter = ',', default_values = PARTS)]
+    only: Vec<String>,
+    /// How many times each side is timed in `speed`
     #[arg(long, default_value_t = 9, value_parser = clap::value_parser!(u32).range(1..))]
     rounds: u32,
+    /// Time nothing, and hold both WebAssembly builds to a file from `twinlens-reference fidelity --export`
+    #[arg(long, value_name = "FILE", conflicts_with = "only")]
+    fidelity: Option<PathBuf>,
 }
 
 pub fn run(options: &Options) -> Result<()> {
     let hub = hub::fetch()?;
     crate::build()?;
     let mut bench = node::node()?;
-    bench.args(["bench/run.ts", "--rounds", &options.rounds.to_string()]);
-    if let Some(only) = &options.only {
-        bench.args(["--only", only]);
+    bench
+        .args(["bench/run.ts", "--rounds", &options.rounds.to_string()])
+        .env(CHROMIUM.variable, CHROMIUM.get()?);
+    if let Some(file) = &options.fidelity {
+        return bench.arg("--fidelity").arg(file).run();
     }
-    if options.only.as_deref().is_none_or(|only| only == "speed") {
+    let takes = |part: &str| options.only.iter().any(|wanted| wanted == part);
+    if takes("speed") {
         node::install("bench")?;
         node::esbuild()?
             .args(["bench/peer/page.ts", "--external:onnxruntime-web/*", "--outdir=target/bench"])
             .run()?;
-        bench.arg("--peer").arg(export_peer(&hub)?);
     }
-    bench.env(CHROMIUM.variable, CHROMIUM.get()?).run()
+    if takes("native") {
+        bench.arg("--llama").arg(llama_bench()?);
+    }
+    if takes("speed") || takes("native") {
+        bench.arg("--peer").arg(export_peers(&hub)?);
+    }
+    bench.args(&options.only).run()
 }
 
-/// Returns a folder that holds the pair as `observer.onnx` and `performer.onnx`.
-fn export_peer(hub: &Path) -> Result<PathBuf> {
-    const SCRIPT: &str = "bench/peer/export.py";
+fn llama_bench() -> Result<PathBuf> {
+    const PACKAGE: &str = "llama.cpp=9222=cpu*";
+    let prefix = files::dev_cache()?.join("llama");
+    files::unless_fresh(&prefix.join(".xtask-stamp"), PACKAGE, || conda::create(&prefix, &[PACKAGE]))?;
+    Ok(prefix.join("bin/llama-bench"))
+}
+
+/// Returns a folder that holds `observer` and `performer`, each as `.onnx` and `.gguf`.
+fn export_peers(hub: &Path) -> Result<PathBuf> {
     const REQUIREMENTS: &str = "bench/peer/requirements.txt";
-    let folder = files::dev_cache()?.join("peer");
-    let models = hub::model_paths()?;
-    let inputs = (files::read(SCRIPT)?, files::read(REQUIREMENTS)?, &models);
-    files::unless_fresh(&folder.join(".xtask-stamp"), inputs, || {
-        let venv = files::dev_cache()?.join("peer-venv");
-        let system = which::which("python3")
-            .or_else(|_| which::which("python"))
-            .context("the peer's models are exported with Python; install Python 3.11 or later")?;
-        command(system).args(["-m", "venv"]).arg(&venv).run()?;
-        let python = || command(venv.join(if cfg!(windows) { "Scripts/python" } else { "bin/python" }));
-        python().args(["-m", "pip", "install", "--quiet", "--requirement", REQUIREMENTS]).run()?;
-        ["observer.onnx", "performer.onnx"].into_iter().zip(&models).try_for_each(|(name, model)| {
-            python().arg(SCRIPT).arg(hub.join(model)).arg(folder.join(name)).run()
-        })
-    })?;
+    let (folder, models) = (files::dev_cache()?.join("peer"), hub::model_paths()?);
+    for format in ["onnx", "gguf"] {
+        let script = format!("bench/peer/to_{format}.py");
+        let inputs = (files::read(&script)?, files::read(REQUIREMENTS)?, &models);
+        files::unless_fresh(&folder.join(format!(".xtask-stamp-{format}")), inputs, || {
+            let venv = files::dev_cache()?.join("peer-venv");
+            let system = which::which("python3")
+                .or_else(|_| which::which("python"))
+                .context("the peers' models are exported with Python; install Python 3.11 or later")?;
+            command(system).args(["-m", "venv"]).arg(&venv).run()?;
+            let python = || command(venv.join(if cfg!(windows) { "Scripts/python" } else { "bin/python" }));
+            python().args(["-m", "pip", "install", "--quiet", "--requirement", REQUIREMENTS]).run()?;
+            ["observer", "performer"].into_iter().zip(&models).try_for_each(|(name, model)| {
+                python().arg(&script).arg(hub.join(model)).arg(folder.join(name).with_extension(format)).run()
+            })
+        })?;
+    }
     Ok(folder)
 }

@@ -37,7 +37,7 @@ enum Chore {
     Lint,
     /// Build, then run the Rust tests and the browser tests
     Test(test::Options),
-    /// Time twinlens beside onnxruntime-web in Chromium, and measure its memory and the page
+    /// Time twinlens beside onnxruntime-web and llama.cpp, and through each of its interfaces
     Bench(bench::Options),
 }
 

@@ -17,7 +17,7 @@ pub fn build() -> Result<()> {
     files::copy("www/public", site)?;
     // The package stays a module of its own, so that it finds its files by its own URL.
     node::esbuild()?
-        .args(["www/src/main.ts", "www/src/style.css"])
+        .args(["www/src/main.ts", "www/src/speed.ts", "www/src/style.css"])
         .args(["--alias:twinlens=./twinlens/index.js", "--external:*/twinlens/index.js"])
         .arg(format!("--outdir={SITE}"))
         .run()?;

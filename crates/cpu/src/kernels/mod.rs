@@ -21,6 +21,7 @@ pub type Bytes<K> = <<K as Kernel>::Simd as Simd>::u8s;
 pub trait Kernel: Copy + 'static {
     type Simd: Simd;
 
+    /// Kernels with one name are forms of it: they read the same activations, and give the same bits.
     const NAME: &str;
     /// The rows and vectors of columns whose sums stay in registers; at most 6 and 4.
     const ROWS: usize;

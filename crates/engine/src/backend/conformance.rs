@@ -21,12 +21,6 @@ fn noise(rng: &mut Rng, len: usize, size: f32) -> Vec<f32> {
     (0..len).map(|_| (rng.f32() * 2.0 - 1.0) * size).collect()
 }
 
-fn upload<B: Backend>(backend: &mut B, values: &[f32]) -> B::Floats {
-    let mut buffer = backend.floats(values.len());
-    backend.write(values, &mut buffer);
-    buffer
-}
-
 async fn download<B: Backend>(backend: &mut B, buffer: &B::Floats, len: usize) -> Vec<f32> {
     backend.read(&[(buffer, len)]).await.expect("the device works").remove(0)
 }
@@ -45,7 +39,7 @@ fn assert_rows_close(got: &[f32], expected: &[f32], width: usize, tolerance: f32
 
 /// Writes, copies and reads take effect in the order of the calls.
 async fn buffers(backend: &mut impl Backend) {
-    let mut source = upload(backend, &[1.0, 2.0, 3.0]);
+    let mut source = backend.upload(&[1.0, 2.0, 3.0]);
     let mut target = backend.floats(7);
     backend.copy(&source, 2, &mut target, 1);
     backend.write(&[8.0], &mut source);
@@ -66,9 +60,9 @@ struct Linear {
 impl Linear {
     /// The product, and one more row that must stay as it was.
     async fn run(&self, backend: &mut impl Backend) -> Vec<f32> {
-        let (x, balance) = (upload(backend, &self.x), upload(backend, &self.balance));
+        let (x, balance) = (backend.upload(&self.x), backend.upload(&self.balance));
         let len = (self.n_rows + 1) * self.matrix.n_out();
-        let mut out = upload(backend, &vec![0.5; len]);
+        let mut out = backend.upload(&vec![0.5; len]);
         let mut a = backend.quantized(self.matrix.n_in + BLOCK);
         let w = backend.matrix(&self.matrix);
         backend.quantize(self.input, &x, self.n_rows, self.matrix.n_in, &balance, &mut a);
@@ -143,12 +137,12 @@ async fn saturated_runs(backend: &mut impl Backend) {
 
 async fn attend(backend: &mut impl Backend, heads: Heads, size: f32, batches: &[&[Row]]) -> Vec<f32> {
     let mut rng = Rng::with_seed(2);
-    let rotations = upload(backend, &rotations(1e5));
+    let rotations = backend.upload(&rotations(1e5));
     let [key, value] = [(); 2].map(|()| noise(&mut rng, heads.n_kv * HEAD, size));
     let mut cache = backend.cache(heads, &key, &value);
     let mut all = Vec::new();
     for batch in batches {
-        let mut qkv = upload(backend, &noise(&mut rng, batch.len() * heads.qkv_width(), size));
+        let mut qkv = backend.upload(&noise(&mut rng, batch.len() * heads.qkv_width(), size));
         let len = batch.len() * heads.n_query * HEAD;
         let mut out = backend.floats(len);
         let rows = backend.rows(batch);
@@ -195,12 +189,12 @@ async fn fold_slices(backend: &mut impl Backend, n_rows: usize, width: usize, si
         let target = row.target as usize;
         targets[r * (targets_width + 1)] = slices[target / width][0][r * width + target % width];
     }
-    let targets = &upload(backend, &targets);
+    let targets = &backend.upload(&targets);
     let len = N_SLICES * n_rows * Partial::FLOATS;
     let mut out = backend.floats(len);
     let rows = backend.rows(&rows);
     for (slot, [p, q]) in slices.iter().enumerate() {
-        let (observer, performer) = (&upload(backend, p), &upload(backend, q));
+        let (observer, performer) = (&backend.upload(p), &backend.upload(q));
         let logits =
             Logits { observer, performer, first_id: (slot * width) as u32, width, targets, targets_width };
         backend.fold(&rows, logits, slot, &mut out);

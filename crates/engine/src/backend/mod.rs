@@ -133,6 +133,9 @@ pub trait Backend: Sized {
         name == self.kernel()
     }
 
+    /// Settles on the fastest form of its kernel, where only a timing can tell. It changes no result.
+    fn tune(&mut self) {}
+
     /// A buffer of `len` zeros.
     fn floats(&mut self, len: usize) -> Self::Floats;
 
@@ -148,6 +151,12 @@ pub trait Backend: Sized {
 
     /// Overwrites the start of `to`, after all earlier calls have used it.
     fn write(&mut self, values: &[f32], to: &mut Self::Floats);
+
+    fn upload(&mut self, values: &[f32]) -> Self::Floats {
+        let mut buffer = self.floats(values.len());
+        self.write(values, &mut buffer);
+        buffer
+    }
 
     /// Copies the first `len` values of `from` into `to`, starting at `offset`.
     fn copy(&mut self, from: &Self::Floats, len: usize, to: &mut Self::Floats, offset: usize);

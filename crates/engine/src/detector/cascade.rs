@@ -12,7 +12,7 @@ use crate::run::plan::Depth;
 use crate::run::{Pass, Reader, Window};
 use crate::weights::pair::Pair;
 
-/// Windows are remembered until twice this many tokens have come after them, at some 44 bytes each.
+/// Windows are remembered until at least this many tokens have come after them, at some 50 bytes each.
 const MEMORY_TOKENS: usize = 150_000;
 
 /// What is known of one window.
@@ -37,7 +37,7 @@ pub enum Need<'a> {
 pub type OnReading<'a> = dyn FnMut(&[Option<Rc<Reading>>], usize, bool) + 'a;
 
 pub struct Cascade {
-    pub head: Head,
+    head: Head,
     first_stage: Option<FirstStage>,
     /// The newer generation, then the older.
     memory: [HashMap<Vec<u32>, Rc<Reading>>; 2],

@@ -31,7 +31,7 @@ pub enum Event {
 }
 
 pub struct Detector<R> {
-    reader: R,
+    pub reader: R,
     cascade: Cascade,
     /// With the calibration's name.
     table: Option<(String, Table)>,

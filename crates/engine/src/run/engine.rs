@@ -1,4 +1,4 @@
-//! The coordinator: loads the workers, chooses the device, and feeds them windows.
+//! The coordinator: chooses the device, has the workers load what a reading needs, and feeds them windows.
 
 use twinlens_core::evidence::Evidence;
 use twinlens_core::options::{Device, LoadProgress};
@@ -7,6 +7,7 @@ use twinlens_core::{ErrorCode, Result};
 use super::messages::{Reply, Task, Ticketed};
 use super::plan::{Depth, MAX_WORKERS, Plan};
 use super::schedule::{Pass, Schedule, Window};
+use super::trial::wrong_answer;
 use super::{Reader, Workers};
 use crate::store::{Host, Source, Store};
 use crate::tokenizer::Tokenizer;
@@ -27,125 +28,183 @@ pub struct Setup {
     pub kernel: Option<String>,
 }
 
-/// What the workers hold now.
-struct Loaded {
+/// What the workers run on now.
+struct Opened {
     device: Device,
     kernel: String,
     max_rows: usize,
     plan: Plan,
+    /// How deep they can read.
+    loaded: Option<Depth>,
 }
 
-pub struct Engine<W> {
+/// The workers and their device.
+struct Team<W> {
     workers: W,
     source: Source,
     kernel: Option<String>,
     pair: &'static Pair,
-    tokenizer: Tokenizer,
     /// `None` from the loss of the GPU until the CPU has taken over.
-    loaded: Option<Loaded>,
+    opened: Option<Opened>,
     next_ticket: u64,
+    on_progress: Box<dyn Fn(LoadProgress)>,
+}
+
+pub struct Engine<W> {
+    team: Team<W>,
+    tokenizer: Tokenizer,
 }
 
 impl<W: Workers> Engine<W> {
+    /// Loads the first stage. The rest comes when a reading needs it, and `on_progress` hears of that too.
     pub async fn load(
         host: &impl Host,
         workers: W,
-        setup: Setup,
-        on_progress: &dyn Fn(LoadProgress),
+        Setup { device, source, pair, kernel }: Setup,
+        on_progress: Box<dyn Fn(LoadProgress)>,
     ) -> Result<Self> {
-        let store = Store::open(host, setup.source, setup.pair.as_deref()).await?;
-        let progress = std::cell::Cell::new(store.progress(&store.pair.config.parts()).await);
-        let on_bytes = |n_bytes: u32| {
-            progress.update(|progress| progress.advanced(n_bytes));
-            on_progress(progress.get());
-        };
-        on_bytes(0);
-        let tokenizer = Tokenizer::new(&store.part(PartId::Tokenizer, &on_bytes).await?)?;
-        let mut engine = Self {
-            workers,
-            source: store.source,
-            kernel: setup.kernel,
-            pair: store.pair,
-            tokenizer,
-            loaded: None,
-            next_ticket: 0,
-        };
-
-        if setup.device != Device::Cpu {
-            match engine.start_gpu(setup.device, &on_bytes).await {
-                Err(error) if error.code == ErrorCode::GpuUnavailable && setup.device == Device::Auto => {}
-                result => return result.map(|()| engine),
-            }
+        let store = Store::open(host, source, pair.as_deref()).await?;
+        let (source, pair) = (store.source.clone(), store.pair);
+        let mut team = Team { workers, source, kernel, pair, opened: None, next_ticket: 0, on_progress };
+        match team.open(device).await {
+            Err(error) if error.code == ErrorCode::GpuUnavailable && device == Device::Auto => {}
+            result => result?,
         }
-        engine.start(Device::Cpu, &on_bytes).await?;
-        Ok(engine)
+        // The workers get their tasks first, and load while the tokenizer is built.
+        if team.opened.is_none() {
+            team.open(Device::Cpu).await?;
+        }
+        let loading = team.start_loading(Depth::First);
+        let tokenizer = Tokenizer::new(&store.part(PartId::Tokenizer, &|_| {}).await?)?;
+        team.finish_loading(loading, Depth::First).await?;
+        Ok(Self { team, tokenizer })
     }
 
-    async fn start(&mut self, device: Device, on_bytes: &dyn Fn(u32)) -> Result<()> {
-        self.loaded = None;
-        let n_workers = if device == Device::Cpu { self.workers.count().min(MAX_WORKERS) } else { 1 };
-        let plan = Plan::new(&self.pair.config, n_workers);
+    /// Loads the whole pair now.
+    pub async fn load_all(&mut self) -> Result<()> {
+        let nothing = &mut |_| Ok(());
+        self.read(&[&[0]], Pass::EVIDENCE, nothing).await
+    }
+}
+
+impl<W: Workers> Team<W> {
+    /// Gives each of the first workers a task, and returns their ticket.
+    fn send_each(&mut self, tasks: Vec<Task>) -> u64 {
         let ticket = self.next_ticket;
         self.next_ticket += 1;
-        for worker in 0..n_workers {
-            let (source, pair, parts) =
-                (self.source.clone(), self.pair.name.clone(), plan.parts(Depth::Pair, worker));
-            self.workers.send(
-                worker,
-                Ticketed {
-                    ticket,
-                    message: Task::Load { device, kernel: self.kernel.clone(), source, pair, parts },
-                },
-            );
+        for (worker, message) in tasks.into_iter().enumerate() {
+            self.workers.send(worker, Ticketed { ticket, message });
         }
-        let mut n_loading = n_workers;
+        ticket
+    }
+
+    /// The next reply whose ticket is not below this one.
+    async fn receive_from(workers: &mut W, first_ticket: u64) -> Result<Ticketed<Reply>> {
         loop {
-            let reply = self.workers.receive().await?;
-            match reply.message {
-                _ if reply.ticket != ticket => {}
-                Reply::Loading(n_bytes) => on_bytes(n_bytes),
-                Reply::Failed(error) => return Err(error),
-                Reply::Loaded { kernel, max_rows } if n_loading == 1 => {
-                    let device = if device == Device::Cpu { Device::Cpu } else { Device::Gpu };
-                    self.loaded = Some(Loaded { device, kernel, max_rows, plan });
-                    return Ok(());
-                }
-                _ => n_loading -= 1,
+            match workers.receive().await? {
+                reply if reply.ticket < first_ticket => {}
+                Ticketed { message: Reply::Failed(error), .. } => return Err(error),
+                reply => return Ok(reply),
             }
         }
     }
 
-    /// Some drivers return wrong numbers without an error, so a GPU first scores a known sentence.
-    async fn start_gpu(&mut self, device: Device, on_bytes: &dyn Fn(u32)) -> Result<()> {
-        self.start(device, on_bytes).await?;
-        let KnownAnswer { ids, observer_surprise, cross_entropy } = &self.pair.known_answer;
-        self.read_on_device(&[ids], Pass::EVIDENCE, &mut |window| {
-            let agrees = |expected: &[f32], value: fn(&Evidence) -> f32| {
-                window
-                    .evidence
-                    .iter()
-                    .zip(expected)
-                    .all(|(got, expected)| (value(got) - expected).abs() <= SELF_CHECK_TOLERANCE)
-            };
-            if agrees(observer_surprise, |e| e.observer_surprise)
-                && agrees(cross_entropy, |e| e.cross_entropy)
-            {
-                return Ok(());
+    async fn open(&mut self, device: Device) -> Result<()> {
+        self.opened = None;
+        let n_workers = self.workers.count().min(MAX_WORKERS);
+        let plan = Plan::new(&self.pair.config, if device == Device::Cpu { n_workers } else { 1 });
+        let task =
+            |_| Task::Open { device, kernel: self.kernel.clone(), pair: self.pair.name.clone(), n_workers };
+        let ticket = self.send_each((0..plan.n_workers()).map(task).collect());
+        for _ in 1..plan.n_workers() {
+            Self::receive_from(&mut self.workers, ticket).await?;
+        }
+        if let Reply::Opened { kernel, max_rows } =
+            Self::receive_from(&mut self.workers, ticket).await?.message
+        {
+            let device = if device == Device::Cpu { Device::Cpu } else { Device::Gpu };
+            self.opened = Some(Opened { device, kernel, max_rows, plan, loaded: None });
+        }
+        Ok(())
+    }
+
+    fn opened(&mut self) -> &mut Opened {
+        self.opened.as_mut().expect("a device has been opened")
+    }
+
+    fn start_loading(&mut self, depth: Depth) -> u64 {
+        let (plan, source, pair) = (self.opened().plan.clone(), &self.source, &self.pair.name);
+        let task = |worker| Task::Load {
+            source: source.clone(),
+            pair: pair.clone(),
+            parts: plan.parts(depth, worker),
+        };
+        self.send_each((0..plan.n_workers()).map(task).collect())
+    }
+
+    async fn finish_loading(&mut self, ticket: u64, depth: Depth) -> Result<()> {
+        let mut progress = LoadProgress { loaded: 0, total: 0, downloading: false };
+        let [mut n_silent, mut n_loading] = [self.opened().plan.n_workers(); 2];
+        while n_loading > 0 {
+            match Self::receive_from(&mut self.workers, ticket).await?.message {
+                Reply::ToLoad(share) => {
+                    (progress.total, n_silent) = (progress.total + share.total, n_silent - 1);
+                    progress.downloading |= share.downloading;
+                }
+                Reply::Loading(n_bytes) => progress.loaded += n_bytes,
+                _ => n_loading -= 1,
             }
-            Err(ErrorCode::GpuUnavailable
-                .error("the GPU got a known sentence wrong; update its driver or use the CPU"))
+            if n_silent == 0 {
+                (self.on_progress)(progress);
+            }
+        }
+        if depth == Depth::Pair && self.opened().device == Device::Gpu {
+            self.check_known_answer().await?;
+        }
+        self.opened().loaded = Some(depth);
+        Ok(())
+    }
+
+    async fn check_known_answer(&mut self) -> Result<()> {
+        let KnownAnswer { ids, observer_surprise, cross_entropy } = &self.pair.known_answer;
+        self.read_loaded(&[ids], Pass::EVIDENCE, &mut |Window { evidence, .. }| {
+            let agrees = |expected: &[f32], value: fn(&Evidence) -> f32| {
+                let is_near =
+                    |(got, expected): (_, &f32)| (value(got) - expected).abs() <= SELF_CHECK_TOLERANCE;
+                evidence.iter().zip(expected).all(is_near)
+            };
+            let is_right = agrees(observer_surprise, |e| e.observer_surprise)
+                && agrees(cross_entropy, |e| e.cross_entropy);
+            is_right.then_some(()).ok_or_else(wrong_answer)
         })
         .await
     }
 
-    async fn read_on_device(
+    async fn read(
         &mut self,
         windows: &[&[u32]],
         pass: Pass<'_>,
         sink: &mut dyn FnMut(Window) -> Result<()>,
     ) -> Result<()> {
-        let Loaded { device, plan, max_rows, .. } = self.loaded.as_ref().expect("a device has been started");
-        let mut schedule = Schedule::new(&self.pair.config, plan, pass, windows, *max_rows, self.next_ticket);
+        if self.opened.is_none() {
+            self.open(Device::Cpu).await?;
+        }
+        if self.opened().loaded < Some(pass.depth) {
+            let ticket = self.start_loading(pass.depth);
+            self.finish_loading(ticket, pass.depth).await?;
+        }
+        self.read_loaded(windows, pass, sink).await
+    }
+
+    async fn read_loaded(
+        &mut self,
+        windows: &[&[u32]],
+        pass: Pass<'_>,
+        sink: &mut dyn FnMut(Window) -> Result<()>,
+    ) -> Result<()> {
+        let Opened { device, plan, max_rows, .. } = self.opened.as_ref().expect("a device has been opened");
+        let first_ticket = self.next_ticket;
+        let mut schedule = Schedule::new(&self.pair.config, plan, pass, windows, *max_rows, first_ticket);
         let mut n_left = windows.len();
         while n_left > 0 {
             schedule.fill();
@@ -153,23 +212,10 @@ impl<W: Workers> Engine<W> {
                 self.next_ticket = self.next_ticket.max(task.ticket + 1);
                 self.workers.send(worker, task);
             }
-            let Ticketed { ticket, message } = self.workers.receive().await?;
-            match message {
-                _ if !schedule.owns(ticket) => {}
-                Reply::Gathered(gathered) => schedule.gathered(ticket, gathered),
-                Reply::Ran { tapped, outcome } => schedule.ran(ticket, tapped, outcome),
-                Reply::Failed(error) => return Err(error),
-                Reply::Loading(_) | Reply::Loaded { .. } => {}
-            }
+            let Ticketed { ticket, message } = Self::receive_from(&mut self.workers, first_ticket).await?;
+            schedule.hear(ticket, message);
             for window in schedule.take_finished() {
-                let sums = window
-                    .evidence
-                    .iter()
-                    .map(|e| e.observer_surprise + e.performer_surprise + e.cross_entropy);
-                if !sums
-                    .chain(window.states.iter().flatten().copied())
-                    .fold(true, |all, x| all & x.is_finite())
-                {
+                if !window.is_finite() {
                     let code =
                         if *device == Device::Gpu { ErrorCode::GpuUnavailable } else { ErrorCode::Internal };
                     return Err(code.error("the device computed an impossible value; try another device"));
@@ -184,7 +230,7 @@ impl<W: Workers> Engine<W> {
 
 impl<W: Workers> Reader for Engine<W> {
     fn pair(&self) -> &'static Pair {
-        self.pair
+        self.team.pair
     }
 
     fn tokenizer(&self) -> &Tokenizer {
@@ -192,7 +238,7 @@ impl<W: Workers> Reader for Engine<W> {
     }
 
     fn running_on(&self) -> (Device, &str) {
-        self.loaded.as_ref().map_or((Device::Cpu, ""), |loaded| (loaded.device, &loaded.kernel))
+        self.team.opened.as_ref().map_or((Device::Cpu, ""), |opened| (opened.device, &opened.kernel))
     }
 
     /// If the GPU fails, the CPU goes on from the same window.
@@ -203,16 +249,14 @@ impl<W: Workers> Reader for Engine<W> {
         sink: &mut dyn FnMut(Window) -> Result<()>,
     ) -> Result<()> {
         let mut n_done = 0;
-        loop {
-            if self.loaded.is_none() {
-                self.start(Device::Cpu, &|_| {}).await?;
-            }
+        while n_done < windows.len() {
             let rest = &windows[n_done..];
             let mut counting_sink = |window| sink(window).inspect(|()| n_done += 1);
-            match self.read_on_device(rest, pass, &mut counting_sink).await {
-                Err(error) if error.code == ErrorCode::GpuUnavailable => self.loaded = None,
-                result => return result,
+            match self.team.read(rest, pass, &mut counting_sink).await {
+                Err(error) if error.code == ErrorCode::GpuUnavailable => self.team.opened = None,
+                result => result?,
             }
         }
+        Ok(())
     }
 }

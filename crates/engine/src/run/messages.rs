@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 use twinlens_core::Error;
-use twinlens_core::options::Device;
+use twinlens_core::options::{Device, LoadProgress};
 
 use super::plan::Depth;
 use crate::backend::{Partial, Row};
@@ -33,10 +33,16 @@ pub struct States(#[serde(with = "pod")] pub Vec<f32>);
 
 #[derive(Serialize, Deserialize)]
 pub enum Task {
-    /// Drops whatever is loaded, opens a device and loads parts onto it. `Auto` is a hardware GPU.
-    Load {
+    /// Drops whatever is loaded, and opens a device. `Auto` is a hardware GPU that outruns `n_workers`
+    /// on the CPU.
+    Open {
         device: Device,
         kernel: Option<String>,
+        pair: String,
+        n_workers: usize,
+    },
+    /// Loads those of the parts that it lacks.
+    Load {
         source: Source,
         pair: String,
         parts: Vec<PartId>,
@@ -67,12 +73,15 @@ pub struct Leg {
 
 #[derive(Serialize, Deserialize)]
 pub enum Reply {
-    /// So many more bytes have been read.
-    Loading(u32),
-    Loaded {
+    Opened {
         kernel: String,
         max_rows: usize,
     },
+    /// Comes first, and says how much there is to read.
+    ToLoad(LoadProgress),
+    /// So many more bytes have been read.
+    Loading(u32),
+    Loaded,
     Gathered(Gathered),
     Ran {
         tapped: Vec<(Tap, States)>,

@@ -5,8 +5,10 @@ mod engine;
 pub mod messages;
 mod partials;
 pub mod plan;
+pub mod profile;
 mod schedule;
 mod shard;
+pub mod trial;
 mod worker;
 
 use twinlens_core::Result;
@@ -16,7 +18,7 @@ pub use self::engine::{Engine, Setup};
 pub use self::messages::Tap;
 use self::messages::{Reply, Task, Ticketed};
 pub use self::schedule::{Pass, Window};
-pub use self::worker::Worker;
+pub use self::worker::{Worker, with_kernel};
 use crate::tokenizer::Tokenizer;
 use crate::weights::pair::Pair;
 

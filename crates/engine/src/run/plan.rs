@@ -17,7 +17,7 @@ const MIN_ROWS: usize = 24;
 const MAX_COPIED_ROWS: usize = 2048;
 
 /// How much of the pair reads a text.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Serialize, Deserialize)]
 pub enum Depth {
     /// The performer's first layers, for a quarter of the work. They give states and no evidence.
     First,
@@ -94,6 +94,10 @@ impl Plan {
         self.slices.len()
     }
 
+    pub fn slices(&self, worker: usize) -> Range<usize> {
+        self.slices[worker].clone()
+    }
+
     /// A model's stage with this index; `None` once the model is through.
     pub fn stage(&self, depth: Depth, role: Role, index: usize) -> Option<Stage> {
         let mut stage = self.stages[role as usize].get(index)?.clone();
@@ -108,7 +112,7 @@ impl Plan {
         let mut parts = Vec::new();
         for &role in depth.roles() {
             parts.push(PartId::Head(role));
-            parts.extend(self.slices[worker].clone().map(|i| PartId::Vocabulary(role, i)));
+            parts.extend(self.slices(worker).map(|i| PartId::Vocabulary(role, i)));
             let stages = (0..)
                 .map_while(|index| self.stage(depth, role, index))
                 .filter(|stage| stage.worker == worker);
@@ -122,10 +126,14 @@ impl Plan {
         2 * self.n_workers() / depth.roles().len() + 1
     }
 
+    /// The most rows in a batch, on a backend that takes `limit`.
+    pub fn max_rows(&self, limit: usize) -> usize {
+        limit.min(MAX_COPIED_ROWS / (self.n_workers() * self.max_batches(Depth::Pair))).max(MIN_ROWS)
+    }
+
     /// Rows in a batch: as many as fit, but few enough that a short job keeps every worker busy.
-    pub fn batch_rows(&self, depth: Depth, n_rows: usize, max_rows: usize) -> usize {
-        let max_rows =
-            max_rows.min(MAX_COPIED_ROWS / (self.n_workers() * self.max_batches(Depth::Pair))).max(MIN_ROWS);
+    pub fn batch_rows(&self, depth: Depth, n_rows: usize, limit: usize) -> usize {
+        let max_rows = self.max_rows(limit);
         let to_fill = if self.n_workers() == 1 { 1 } else { self.max_batches(depth) - 1 };
         n_rows.div_ceil(n_rows.div_ceil(max_rows).next_multiple_of(to_fill).max(1)).max(MIN_ROWS)
     }

@@ -7,7 +7,7 @@ use std::collections::VecDeque;
 
 use twinlens_core::evidence::Evidence;
 
-use super::messages::{Gathered, Leg, Outcome, Run, States, Tap, Task, Ticketed};
+use super::messages::{Gathered, Leg, Outcome, Reply, Run, States, Tap, Task, Ticketed};
 use super::partials::merge;
 use super::plan::{Depth, Plan, Stage};
 use crate::backend::{Partial, Row};
@@ -37,6 +37,14 @@ pub struct Window {
     /// For each tap, [token][hidden]: the state once the token has been read. The last token is
     /// only predicted and never read, so it has none.
     pub states: Vec<Vec<f32>>,
+}
+
+impl Window {
+    pub fn is_finite(&self) -> bool {
+        let sums = self.evidence.iter().map(|e| e.observer_surprise + e.performer_surprise + e.cross_entropy);
+        // Without an early exit, so that it runs on vectors.
+        sums.chain(self.states.iter().flatten().copied()).fold(true, |all, x| all & x.is_finite())
+    }
 }
 
 struct Batch {
@@ -99,11 +107,6 @@ impl<'a> Schedule<'a> {
         }
     }
 
-    /// Whether a reply belongs to this schedule rather than an earlier one.
-    pub fn owns(&self, ticket: u64) -> bool {
-        ticket >= self.first_ticket
-    }
-
     /// Starts as many batches as the pipeline has room for.
     pub fn fill(&mut self) {
         while self.batches.len() < self.plan.max_batches(self.depth) && self.next_row.0 < self.windows.len() {
@@ -138,7 +141,16 @@ impl<'a> Schedule<'a> {
         &mut self.batches[(ticket - self.first_ticket) as usize]
     }
 
-    pub fn gathered(&mut self, ticket: u64, gathered: Gathered) {
+    /// Takes a worker's reply to one of this schedule's tasks.
+    pub fn hear(&mut self, ticket: u64, reply: Reply) {
+        match reply {
+            Reply::Gathered(gathered) => self.gathered(ticket, gathered),
+            Reply::Ran { tapped, outcome } => self.ran(ticket, tapped, outcome),
+            _ => {}
+        }
+    }
+
+    fn gathered(&mut self, ticket: u64, gathered: Gathered) {
         let width = self.config.hidden_size;
         let batch = self.batch(ticket);
         for (hidden, embeddings) in batch.hidden.iter_mut().zip(&gathered.embeddings) {
@@ -164,7 +176,7 @@ impl<'a> Schedule<'a> {
         }
     }
 
-    pub fn ran(&mut self, ticket: u64, tapped: Vec<(Tap, States)>, outcome: Outcome) {
+    fn ran(&mut self, ticket: u64, tapped: Vec<(Tap, States)>, outcome: Outcome) {
         let taps = self.taps;
         let batch = self.batch(ticket);
         for (tap, states) in tapped {

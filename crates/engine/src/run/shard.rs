@@ -5,10 +5,10 @@ use std::rc::Rc;
 
 use twinlens_core::Result;
 
-use super::messages::{Gathered, Leg, Outcome, Reply, Run, States};
+use super::messages::{Gathered, Leg, Outcome, Reply, Run, States, Task};
 use super::plan::Depth;
 use crate::backend::{Backend, Input, Logits, Partial, Row, Store, rotations};
-use crate::weights::matrix::Matrix;
+use crate::weights::matrix::{COLUMN_MULTIPLE, Matrix};
 use crate::weights::pair::{Config, PartId, Role, SLICE};
 use crate::weights::parts::{self, decode};
 
@@ -23,7 +23,8 @@ struct Layer<B: Backend> {
     output: Linear<B>,
     gate_up: Linear<B>,
     down: Linear<B>,
-    cache: B::Cache,
+    first_key: Vec<f32>,
+    first_value: Vec<f32>,
 }
 
 struct Head<B: Backend> {
@@ -42,15 +43,18 @@ struct Model<B: Backend> {
     layers: BTreeMap<usize, Layer<B>>,
     head: Option<Head<B>>,
     slices: BTreeMap<usize, Slice<B>>,
+}
+
+/// What one model works in.
+struct State<B: Backend> {
+    caches: BTreeMap<usize, B::Cache>,
     /// [row][hidden].
     hidden: B::Floats,
     activations: B::Quantized,
 }
 
-pub struct Shard<B: Backend> {
-    pub backend: B,
-    config: Config,
-    models: [Model<B>; 2],
+struct Workspace<B: Backend> {
+    states: [State<B>; 2],
     rotations: B::Floats,
     /// [row][qkv], [row][gate, up] or the observer's [row][slice], in turn.
     wide: B::Floats,
@@ -64,40 +68,60 @@ pub struct Shard<B: Backend> {
     tapped: Vec<B::Floats>,
 }
 
-fn upload<B: Backend>(backend: &mut B, values: &[f32]) -> B::Floats {
-    let mut buffer = backend.floats(values.len());
-    backend.write(values, &mut buffer);
-    buffer
+pub struct Shard<B: Backend> {
+    pub backend: B,
+    config: Config,
+    max_rows: usize,
+    models: [Model<B>; 2],
+    /// It is made after the parts, to take the room that loading has used: WebAssembly's memory never shrinks.
+    workspace: Option<Workspace<B>>,
 }
 
 impl<B: Backend> Shard<B> {
-    pub fn new(mut backend: B, config: Config) -> Self {
-        let models = Role::BOTH.map(|_| Model {
-            layers: BTreeMap::new(),
-            head: None,
-            slices: BTreeMap::new(),
-            hidden: backend.floats(B::MAX_ROWS * config.hidden_size),
-            activations: backend.quantized(config.intermediate_size.max(config.hidden_size)),
-        });
-        Self {
-            models,
-            rotations: upload(&mut backend, &rotations(config.rope_theta)),
-            wide: backend.floats(1),
-            narrow: backend.floats(1),
-            target_logits: backend.floats(B::MAX_ROWS * B::MAX_ROWS),
-            partials: backend.floats(config.n_slices() * B::MAX_ROWS * Partial::FLOATS),
+    /// For batches of up to `max_rows`.
+    pub fn new(backend: B, config: Config, max_rows: usize) -> Self {
+        let models =
+            Role::BOTH.map(|_| Model { layers: BTreeMap::new(), head: None, slices: BTreeMap::new() });
+        Self { backend, config, max_rows, models, workspace: None }
+    }
+
+    fn new_workspace(&mut self) -> Workspace<B> {
+        let Self { backend, config, max_rows, models, .. } = self;
+        let (n_rows, width) = (*max_rows, config.hidden_size);
+        backend.tune();
+        let state = |model: &Model<B>| State {
+            caches: (model.layers.iter())
+                .map(|(&index, layer)| {
+                    (index, backend.cache(config.heads(), &layer.first_key, &layer.first_value))
+                })
+                .collect(),
+            hidden: backend.floats(n_rows * width),
+            activations: backend.quantized(config.intermediate_size.max(width)),
+        };
+        Workspace {
+            states: models.each_ref().map(state),
+            rotations: backend.upload(&rotations(config.rope_theta)),
+            wide: backend
+                .floats(n_rows * (2 * config.intermediate_size).max(config.heads().qkv_width()).max(SLICE)),
+            narrow: backend.floats(n_rows * SLICE.max(width)),
+            target_logits: backend.floats(n_rows * n_rows.next_multiple_of(COLUMN_MULTIPLE)),
+            partials: backend.floats(config.n_slices() * n_rows * Partial::FLOATS),
             tapped: Vec::new(),
-            backend,
-            config,
         }
     }
 
-    /// Makes the large buffers. They come after the parts, to take the room that loading has used:
-    /// WebAssembly's memory never shrinks.
-    pub fn finish_loading(&mut self) {
-        let widest = (2 * self.config.intermediate_size).max(self.config.heads().qkv_width()).max(SLICE);
-        self.wide = self.backend.floats(B::MAX_ROWS * widest);
-        self.narrow = self.backend.floats(B::MAX_ROWS * SLICE.max(self.config.hidden_size));
+    /// Frees what the parts can use better while they load.
+    pub fn begin_loading(&mut self) {
+        self.workspace = None;
+    }
+
+    pub fn holds(&self, id: PartId) -> bool {
+        match id {
+            PartId::Tokenizer => false,
+            PartId::Head(role) => self.models[role as usize].head.is_some(),
+            PartId::Vocabulary(role, index) => self.models[role as usize].slices.contains_key(&index),
+            PartId::Layer(role, index) => self.models[role as usize].layers.contains_key(&index),
+        }
     }
 
     /// Takes a part whose hash has been checked.
@@ -108,7 +132,7 @@ impl<B: Backend> Shard<B> {
             PartId::Head(role) => {
                 let part: parts::Head = decode(bytes);
                 let (balance, first_hidden) =
-                    (upload(backend, &part.balance), upload(backend, &part.first_hidden));
+                    (backend.upload(&part.balance), backend.upload(&part.first_hidden));
                 self.models[role as usize].head = Some(Head { part, balance, first_hidden });
             }
             PartId::Vocabulary(role, index) => {
@@ -119,19 +143,42 @@ impl<B: Backend> Shard<B> {
             }
             PartId::Layer(role, index) => {
                 let part: parts::Layer = decode(bytes);
-                let cache = backend.cache(self.config.heads(), &part.first_key, &part.first_value);
                 let [qkv, output, gate_up, down] =
                     [part.qkv, part.output, part.gate_up, part.down].map(|linear| Linear {
                         width: linear.matrix.n_in,
-                        balance: upload(backend, &linear.balance),
+                        balance: backend.upload(&linear.balance),
                         matrix: backend.matrix(&Rc::new(linear.matrix)),
                     });
-                self.models[role as usize].layers.insert(index, Layer { qkv, output, gate_up, down, cache });
+                self.models[role as usize].layers.insert(
+                    index,
+                    Layer {
+                        qkv,
+                        output,
+                        gate_up,
+                        down,
+                        first_key: part.first_key,
+                        first_value: part.first_value,
+                    },
+                );
             }
         }
     }
 
-    pub fn gather(&self, depth: Depth, rows: &[Row]) -> Gathered {
+    /// Does a task of a schedule.
+    pub async fn work(&mut self, task: Task) -> Result<Reply> {
+        match task {
+            Task::Gather(depth, rows) => Ok(Reply::Gathered(self.gather(depth, &rows))),
+            Task::Run(run) => {
+                let mut workspace = self.workspace.take().unwrap_or_else(|| self.new_workspace());
+                let reply = self.run(&mut workspace, *run).await;
+                self.workspace = Some(workspace);
+                reply
+            }
+            Task::Open { .. } | Task::Load { .. } => unreachable!("a worker does these itself"),
+        }
+    }
+
+    fn gather(&self, depth: Depth, rows: &[Row]) -> Gathered {
         let column = |role: Role, id: u32| {
             let slice = self.models[role as usize].slices.get(&(id as usize / SLICE))?;
             Some(slice.on_host.column(id as usize % SLICE))
@@ -151,24 +198,24 @@ impl<B: Backend> Shard<B> {
         gathered
     }
 
-    pub async fn run(&mut self, run: Run) -> Result<Reply> {
+    async fn run(&mut self, space: &mut Workspace<B>, run: Run) -> Result<Reply> {
         let n_rows = run.rows.len();
         let n_values = n_rows * self.config.hidden_size;
         let rows = self.backend.rows(&run.rows);
         let mut taps = Vec::new();
         for Leg { role, layers, hidden } in &run.legs {
-            self.backend.write(&hidden.0, &mut self.models[*role as usize].hidden);
+            self.backend.write(&hidden.0, &mut space.states[*role as usize].hidden);
             for index in layers.clone() {
-                self.layer(*role, index, &rows, n_rows);
+                self.layer(space, *role, index, &rows, n_rows);
                 if let Some(&tap) = run.taps.iter().find(|tap| tap.role == *role && tap.n_layers == index + 1)
                 {
-                    if self.tapped.len() == taps.len() {
-                        self.tapped.push(self.backend.floats(B::MAX_ROWS * self.config.hidden_size));
+                    if space.tapped.len() == taps.len() {
+                        space.tapped.push(self.backend.floats(self.max_rows * self.config.hidden_size));
                     }
                     self.backend.copy(
-                        &self.models[*role as usize].hidden,
+                        &space.states[*role as usize].hidden,
                         n_values,
-                        &mut self.tapped[taps.len()],
+                        &mut space.tapped[taps.len()],
                         0,
                     );
                     taps.push(tap);
@@ -176,12 +223,12 @@ impl<B: Backend> Shard<B> {
             }
         }
 
-        let first_slice = run.targets.map(|targets| self.vocabulary(&run.rows, &rows, targets));
-        let mut wanted: Vec<_> = self.tapped[..taps.len()].iter().map(|buffer| (buffer, n_values)).collect();
+        let first_slice = run.targets.map(|targets| self.vocabulary(space, &run.rows, &rows, targets));
+        let mut wanted: Vec<_> = space.tapped[..taps.len()].iter().map(|buffer| (buffer, n_values)).collect();
         match first_slice {
-            Some(_) => wanted.push((&self.partials, self.models[0].slices.len() * n_rows * Partial::FLOATS)),
+            Some(_) => wanted.push((&space.partials, self.models[0].slices.len() * n_rows * Partial::FLOATS)),
             None => {
-                wanted.extend(run.legs.iter().map(|leg| (&self.models[leg.role as usize].hidden, n_values)))
+                wanted.extend(run.legs.iter().map(|leg| (&space.states[leg.role as usize].hidden, n_values)))
             }
         }
         let mut values = self.backend.read(&wanted).await?.into_iter().map(States);
@@ -197,11 +244,11 @@ impl<B: Backend> Shard<B> {
     }
 
     /// One Llama layer: hidden += attention(norm(hidden)), then hidden += SwiGLU(norm(hidden)).
-    fn layer(&mut self, role: Role, index: usize, rows: &B::Rows, n_rows: usize) {
-        let Self { backend, wide, narrow, rotations, .. } = self;
-        let Model { layers, hidden, activations, .. } = &mut self.models[role as usize];
-        let Layer { qkv, output, gate_up, down, cache } =
-            layers.get_mut(&index).expect("the plan names the owner");
+    fn layer(&mut self, space: &mut Workspace<B>, role: Role, index: usize, rows: &B::Rows, n_rows: usize) {
+        let (backend, Workspace { states, wide, narrow, rotations, .. }) = (&mut self.backend, space);
+        let State { caches, hidden, activations } = &mut states[role as usize];
+        let Layer { qkv, output, gate_up, down, .. } = &self.models[role as usize].layers[&index];
+        let cache = caches.get_mut(&index).expect("the plan names the owner");
         let normalize = Input::Normalize { epsilon: self.config.rms_norm_eps };
         let mut apply =
             |backend: &mut B, linear: &Linear<B>, input, x: &B::Floats, store, out: &mut B::Floats| {
@@ -217,11 +264,18 @@ impl<B: Backend> Shard<B> {
     }
 
     /// Folds both models' logits into partial sums, one slice at a time. Returns the first slice.
-    fn vocabulary(&mut self, host_rows: &[Row], rows: &B::Rows, targets: Matrix) -> usize {
-        let Self { backend, wide, narrow, target_logits, .. } = self;
+    fn vocabulary(
+        &mut self,
+        space: &mut Workspace<B>,
+        host_rows: &[Row],
+        rows: &B::Rows,
+        targets: Matrix,
+    ) -> usize {
+        let (backend, Workspace { states, wide, narrow, target_logits, partials, .. }) =
+            (&mut self.backend, space);
         let width = self.config.hidden_size;
         let normalize = Input::Normalize { epsilon: self.config.rms_norm_eps };
-        for Model { head, hidden, activations, .. } in &mut self.models {
+        for (Model { head, .. }, State { hidden, activations, .. }) in self.models.iter().zip(&mut *states) {
             let head = head.as_ref().expect("every worker has the heads");
             for (r, _) in host_rows.iter().enumerate().filter(|(_, row)| row.position == 0) {
                 backend.copy(&head.first_hidden, width, hidden, r * width);
@@ -233,12 +287,12 @@ impl<B: Backend> Shard<B> {
         let [observer, performer] = &self.models;
         let targets_width = targets.n_out();
         let targets = backend.matrix(&Rc::new(targets));
-        backend.matmul(&observer.activations, &targets, Store::Replace, target_logits);
+        backend.matmul(&states[0].activations, &targets, Store::Replace, target_logits);
 
         for (slot, (index, slice)) in observer.slices.iter().enumerate() {
-            backend.matmul(&observer.activations, &slice.on_device, Store::Replace, wide);
+            backend.matmul(&states[0].activations, &slice.on_device, Store::Replace, wide);
             backend.matmul(
-                &performer.activations,
+                &states[1].activations,
                 &performer.slices[index].on_device,
                 Store::Replace,
                 narrow,
@@ -246,7 +300,7 @@ impl<B: Backend> Shard<B> {
             let first_id = (index * SLICE) as u32;
             let (observer, performer, targets) = (&*wide, &*narrow, &*target_logits);
             let logits = Logits { observer, performer, first_id, width: SLICE, targets, targets_width };
-            backend.fold(rows, logits, slot, &mut self.partials);
+            backend.fold(rows, logits, slot, partials);
         }
         *observer.slices.keys().next().expect("every worker has a slice")
     }

@@ -171,7 +171,9 @@ mod tests {
             None
         }
 
-        async fn cache(&self, _: &str, _: &[u8]) {}
+        async fn cache(&self, _: &str, _: &[u8]) -> bool {
+            false
+        }
 
         async fn recipe(&self, _: &str) -> std::result::Result<Vec<u8>, String> {
             Err("none".into())

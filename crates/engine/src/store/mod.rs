@@ -3,6 +3,7 @@
 
 mod download;
 
+use std::cell::Cell;
 use std::ops::Range;
 use std::rc::Rc;
 
@@ -12,6 +13,7 @@ use twinlens_core::options::{LoadProgress, ModelStatus};
 use twinlens_core::{Error, ErrorCode, Result};
 
 use self::download::{Wanted, download};
+use crate::run::plan::{Depth, Plan};
 use crate::weights::pair::{DEFAULT_PAIR, Pair, PartId, Role, hash};
 use crate::weights::parts::decode;
 use crate::weights::recipe::Recipe;
@@ -39,8 +41,8 @@ pub trait Host {
 
     async fn cached(&self, key: &str) -> Option<Vec<u8>>;
 
-    /// Stores a value whole or not at all. Where storage is refused, the models run from memory.
-    async fn cache(&self, key: &str, bytes: &[u8]);
+    /// Stores a value whole or not at all, and says which. Where storage is refused, the models run from memory.
+    async fn cache(&self, key: &str, bytes: &[u8]) -> bool;
 
     /// The pair's committed recipe, which ships with the program.
     async fn recipe(&self, pair: &str) -> std::result::Result<Vec<u8>, String>;
@@ -77,7 +79,7 @@ impl<'a, H: Host> Store<'a, H> {
     }
 
     /// Finds out which pair the source holds. A bundle's URL is not asked again while the pair that
-    /// it named is cached.
+    /// it named is cached, and need not answer once the first stage is.
     pub async fn open(host: &'a H, source: Source, wanted: Option<&str>) -> Result<Self> {
         let wanted = wanted.map(Pair::named).transpose()?;
         if let Source::Hub(_) = source {
@@ -87,13 +89,18 @@ impl<'a, H: Host> Store<'a, H> {
         let key = hash(url.as_bytes());
         let is_wanted = |pair: &Pair| wanted.is_none_or(|wanted| wanted.name == pair.name);
         let remembered = host.cached(&key).await.and_then(|json| Pair::of_manifest(&json, &url).ok());
+        let mut usable = None;
         if let Some(pair) = remembered.filter(|pair| is_wanted(pair)) {
             let store = Self::new(host, source.clone(), pair);
-            if store.status().await.cached {
-                return Ok(store);
+            match store.status().await {
+                ModelStatus { cached: true, .. } => return Ok(store),
+                ModelStatus { first_bytes, .. } => usable = (first_bytes == 0).then_some(store),
             }
         }
-        let json = download(host, &url, Wanted::Below(1 << 20), &|_| {}).await?;
+        let json = match download(host, &url, Wanted::Below(1 << 20), &|_| {}).await {
+            Ok(json) => json,
+            Err(error) => return usable.ok_or(error),
+        };
         let pair = Pair::of_manifest(&json, &url)?;
         if !is_wanted(pair) {
             let message =
@@ -128,13 +135,36 @@ impl<'a, H: Host> Store<'a, H> {
 
     pub async fn status(&self) -> ModelStatus {
         let (_, download_bytes) = self.sizes(&self.pair.config.parts()).await;
+        let mut first = Plan::new(&self.pair.config, 1).parts(Depth::First, 0);
+        first.push(PartId::Tokenizer);
+        let (_, first_bytes) = self.sizes(&first).await;
         let stored_bytes = self.pair.parts.iter().map(|part| part.size).sum();
         ModelStatus {
             pair: self.pair.name.clone(),
             download_bytes,
+            first_bytes,
             stored_bytes,
             cached: download_bytes == 0,
         }
+    }
+
+    /// Brings what is missing into the cache. It stops where storage is refused.
+    pub async fn fill_cache(&self, on_progress: &dyn Fn(LoadProgress)) -> Result<()> {
+        let ModelStatus { download_bytes: total, cached, .. } = self.status().await;
+        let progress = Cell::new(LoadProgress { loaded: 0, total, downloading: true });
+        let on_bytes = |n_bytes| {
+            progress.update(|progress| progress.advanced(n_bytes));
+            on_progress(progress.get());
+        };
+        for id in self.pair.config.parts().into_iter().filter(|_| !cached) {
+            let key = &self.pair.part(id).hash;
+            if !self.host.is_cached(key).await
+                && !self.host.cache(key, &self.fetch(id, &on_bytes).await?).await
+            {
+                break;
+            }
+        }
+        Ok(())
     }
 
     /// A part's checked bytes. `on_bytes` is told how many more have been read.

@@ -5,3 +5,4 @@ pub mod pair;
 pub mod parts;
 pub(crate) mod pod;
 pub mod recipe;
+pub mod seeded;

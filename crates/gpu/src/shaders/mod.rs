@@ -21,7 +21,7 @@ macro_rules! shader {
 }
 
 /// The kernels in the order of `Kernel`. `packed_dots` says whether `dot4I8Packed` may be used.
-pub fn all(packed_dots: bool) -> [Shader; 5] {
+pub fn all(packed_dots: bool) -> [Shader; 6] {
     [
         shader!("quantize", ["common.wgsl", "quantize.wgsl"], 2 -> 2),
         if packed_dots {
@@ -32,5 +32,6 @@ pub fn all(packed_dots: bool) -> [Shader; 5] {
         shader!("gather", ["common.wgsl", "gather.wgsl"], 4 -> 2),
         shader!("attend", ["common.wgsl", "attend.wgsl"], 5 -> 2),
         shader!("fold", ["common.wgsl", "fold.wgsl"], 4 -> 1),
+        shader!("peak", ["peak.wgsl"], 0 -> 1),
     ]
 }

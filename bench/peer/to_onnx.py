@@ -1,6 +1,6 @@
 """Writes a SmolLM2 model as ONNX with per-channel dynamic int8, onnxruntime-web's fastest form.
 
-Usage: export.py MODEL_FOLDER OUTPUT.onnx
+Usage: to_onnx.py MODEL_FOLDER OUTPUT.onnx
 
 The graph does what a PyTorch export does (opset 17, eager attention, no KV cache, all logits), less
 the work that an export repeats on each run: the mask and the rotary tables are constants, and keys

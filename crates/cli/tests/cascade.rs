@@ -1,0 +1,78 @@
+//! What the detector asks of the models, counted at the real engine.
+
+mod support;
+
+use pollster::block_on;
+use twinlens_core::Result;
+use twinlens_core::options::{CheckOptions, Device};
+use twinlens_core::report::{Report, Verdict};
+use twinlens_cpu::Cpu;
+use twinlens_engine::detector::Detector;
+use twinlens_engine::run::plan::Depth;
+use twinlens_engine::run::{Engine, Pass, Reader, Setup, Window};
+use twinlens_engine::store::Source;
+use twinlens_engine::tokenizer::Tokenizer;
+use twinlens_engine::weights::pair::Pair;
+use twinlens_native::{NativeHost, Threads};
+
+struct Counting {
+    engine: Engine<Threads>,
+    /// The depth of each window that has been read.
+    read: Vec<Depth>,
+}
+
+impl Reader for Counting {
+    fn pair(&self) -> &'static Pair {
+        self.engine.pair()
+    }
+
+    fn tokenizer(&self) -> &Tokenizer {
+        self.engine.tokenizer()
+    }
+
+    fn running_on(&self) -> (Device, &str) {
+        self.engine.running_on()
+    }
+
+    async fn read(
+        &mut self,
+        windows: &[&[u32]],
+        pass: Pass<'_>,
+        sink: &mut dyn FnMut(Window) -> Result<()>,
+    ) -> Result<()> {
+        self.read.extend(windows.iter().map(|_| pass.depth));
+        self.engine.read(windows, pass, sink).await
+    }
+}
+
+fn detector() -> Detector<Counting> {
+    let host = NativeHost::new(None);
+    let setup =
+        Setup { device: Device::Cpu, source: Source::Folder(support::bundle()), pair: None, kernel: None };
+    let engine = block_on(Engine::load(&host, Threads::spawn::<Cpu, Cpu>(&host, 2), setup, Box::new(|_| {})));
+    Detector::new(Counting { engine: engine.unwrap(), read: Vec::new() }, None).unwrap()
+}
+
+fn check(detector: &mut Detector<Counting>, text: &str) -> (Report, Vec<Depth>) {
+    let mut reports = block_on(detector.check(&[text], CheckOptions::default(), &|_| {})).unwrap();
+    (reports.remove(0), std::mem::take(&mut detector.reader.read))
+}
+
+#[test]
+fn a_clear_text_is_read_by_the_first_stage_alone() {
+    let (report, read) = check(&mut detector(), support::references()[0]["text"].as_str().unwrap());
+    assert_eq!((report.verdict, read), (Verdict::Machine, vec![Depth::First]));
+}
+
+#[test]
+fn after_an_edit_only_nearby_windows_are_read_and_the_report_is_a_fresh_one() {
+    let text = std::fs::read_to_string(support::root().join("LICENSE-APACHE")).unwrap();
+    let edited = text.replacen("Legal Entity", "body in law", 1);
+    let n_first = |read: &[Depth]| read.iter().filter(|&&depth| depth == Depth::First).count();
+    let mut used = detector();
+    assert!(n_first(&check(&mut used, &text).1) >= 4);
+    assert_eq!(check(&mut used, &text).1, []);
+    let (report, read) = check(&mut used, &edited);
+    assert!((1..=2).contains(&n_first(&read)), "{read:?}");
+    assert_eq!(report, check(&mut detector(), &edited).0);
+}
