@@ -5,6 +5,9 @@
 
 mod platform;
 
+use std::cell::Cell;
+
+use futures_util::future::{AbortHandle, abortable};
 use js_sys::{Function, JsString};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -13,7 +16,8 @@ use twinlens_core::{Error, ErrorCode};
 use twinlens_cpu::Cpu;
 use twinlens_engine::detector::calibration::Calibration;
 use twinlens_engine::detector::{Detector, Event};
-use twinlens_engine::run::{Engine, Setup, Worker};
+use twinlens_engine::run::messages::{Task, Ticketed};
+use twinlens_engine::run::{Engine, Reader, Setup, Worker};
 use twinlens_engine::store::{HUB, Source, Store};
 use twinlens_engine::weights::parts::{decode, encode};
 use twinlens_gpu::Gpu;
@@ -104,9 +108,24 @@ impl Shard {
     }
 
     pub async fn handle(&mut self, task: Vec<u8>) {
-        let task = decode(&{ task });
-        self.0.handle(task, &|reply| self.1.send(&encode(&reply))).await;
+        let task: Ticketed<Task> = decode(&{ task });
+        let is_load = matches!(task.message, Task::Load { .. });
+        let send = |reply| self.1.send(&encode(&reply));
+        let (work, handle) = abortable(self.0.handle(task, &send));
+        LOADING.set(is_load.then_some(handle));
+        _ = work.await;
     }
+}
+
+thread_local! {
+    /// Outside [`Shard`], which cannot be called while it works.
+    static LOADING: Cell<Option<AbortHandle>> = const { Cell::new(None) };
+}
+
+/// Breaks off this worker's download, whose call is over. The parts that have arrived stay.
+#[wasm_bindgen(js_name = stopLoading)]
+pub fn stop_loading() {
+    LOADING.take().inspect(AbortHandle::abort);
 }
 
 /// One call at a time. A `listener` gets the name of a callback, and its arguments.
@@ -131,6 +150,12 @@ impl Coordinator {
     #[wasm_bindgen(js_name = loadAll)]
     pub async fn load_all(&mut self) -> Result<(), Failure> {
         Ok(self.0.reader.load_all().await?)
+    }
+
+    /// Whether the whole pair is in storage. It asks no network.
+    #[wasm_bindgen(js_name = isCached)]
+    pub async fn is_cached(&self, host: BrowserHost) -> String {
+        json(&Store::new(&host, Source::Hub(HUB.into()), self.0.reader.pair()).status().await.cached)
     }
 
     pub fn info(&self) -> String {

@@ -1,6 +1,7 @@
 // Getting the models: bad files, bad connections, storage, and the hub.
 
 import assert from "node:assert/strict";
+import { once } from "node:events";
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -105,7 +106,8 @@ describe("a bundle", () => {
     answer(part.name, (response) => {
       site.fault = undefined;
       response.set("Content-Length", String(part.size));
-      response.write(partBytes.subarray(0, part.size >> 1), () => response.socket.end());
+      // A browser throws away what has not been read when a connection breaks.
+      response.write(partBytes.subarray(0, part.size >> 1), () => setTimeout(() => response.socket.end(), 2000));
     });
     const { progress } = await load(page);
     assert.equal(requestsFor(part).length, 2);
@@ -163,6 +165,23 @@ test("a call that needs a missing part fails, and the next one goes on", async (
   assert.equal((await page.evaluate((text) => window.detector.check(text), MODEL_WRITTEN[0].text)).verdict, "machine");
   site.fault = undefined;
   await assertWorks(page);
+});
+
+test("cancelling a call ends its download, and the next call does not wait for it", async (t) => {
+  const page = await open(browser, url);
+  t.after(() => page.close());
+  const stalled = new Promise((resolve) => answer(laterPart.name, resolve));
+  await load(page);
+  const code = page.evaluate(() => {
+    window.controller = new AbortController();
+    return window.codeOf(window.detector.loadAll({ signal: window.controller.signal }));
+  });
+  const closed = once(await stalled, "close");
+  await page.evaluate(() => window.controller.abort());
+  assert.equal(await code, "aborted");
+  await closed;
+  await page.evaluate((text) => window.detector.check(text), MODEL_WRITTEN[0].text);
+  assert.equal(requestsFor(laterPart).length, 1);
 });
 
 test("with no room in storage, the models run from memory", async (t) => {

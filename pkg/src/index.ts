@@ -5,12 +5,12 @@ import { build } from "./build.js";
 import { Crew, type Hooks } from "./crew.js";
 import { TwinlensError } from "./error.js";
 import type { EngineInfo, LoadProgress, ModelStatus, Report } from "./generated/types.js";
-import { Prefetch } from "./prefetch.js";
+import { endAllPrefetches, Prefetch } from "./prefetch.js";
 import type { Call } from "./protocol.js";
+import { clear } from "./storage.js";
 
 export type * from "./api.js";
 export type * from "./generated/types.js";
-export { clearModels } from "./storage.js";
 export { TwinlensError };
 
 /** Each worker takes some 8 MB, and up to 19 would read the first stage no faster than 10. */
@@ -53,13 +53,19 @@ export async function modelStatus(options: ModelOptions = {}): Promise<ModelStat
   }
 }
 
+/** Removes all stored models. Detectors go on working, and download again what they have not loaded. */
+export function clearModels(): Promise<void> {
+  endAllPrefetches();
+  return clear();
+}
+
 /** Starts the workers and loads the first stage of the models. The rest follows by itself. */
 export async function createDetector(options: DetectorOptions = {}): Promise<Detector> {
   const { device, threads = navigator.hardwareConcurrency || 1 } = options;
   demand(Number.isInteger(threads) && threads >= 1, "threads must be a whole number, 1 or more");
   const calibration = await contentOf(options);
   const source = sourceOf(options);
-  const prefetch = new Prefetch(await build(), source);
+  const prefetch: Prefetch = new Prefetch(await build(), source, () => crew.call({ kind: "is-cached" }, {}, {}));
   const crew = new Crew(await build(), (progress: LoadProgress) => {
     prefetch.hear(progress);
     options.onProgress?.(progress);

@@ -7,26 +7,37 @@ import type { LoadProgress } from "./generated/types.js";
 /** A first call that comes within this time has the network and the cores to itself. */
 const IDLE_MS = 1000;
 
+const live = new Set<Prefetch>();
+
+export function endAllPrefetches(): void {
+  for (const prefetch of live) prefetch.end();
+}
+
 export class Prefetch {
   readonly #build: Build;
   readonly #source: object;
+  readonly #isCached: () => Promise<boolean>;
   #crew: Crew | undefined;
   #timer: ReturnType<typeof setTimeout> | undefined;
   #nCalls = 0;
-  #isOver = false;
 
-  constructor(build: Build, source: object) {
+  constructor(build: Build, source: object, isCached: () => Promise<boolean>) {
+    this.#isCached = isCached;
     this.#build = build;
     this.#source = source;
+    live.add(this);
   }
 
-  /** Holds the start back until a call is over. */
-  after<T>(call: Promise<T>): Promise<T> {
+  /** Holds the start back until a call has succeeded. Whoever cancels a download does not want it back. */
+  async after<T>(call: Promise<T>): Promise<T> {
     this.#nCalls++;
     clearTimeout(this.#timer);
-    return call.finally(() => {
-      if (--this.#nCalls === 0 && !this.#isOver) this.#timer = setTimeout(() => this.#start(), IDLE_MS);
-    });
+    const result = await call.finally(() => this.#nCalls--);
+    if (this.#nCalls === 0 && live.has(this)) {
+      clearTimeout(this.#timer);
+      this.#timer = setTimeout(() => void this.#start(), IDLE_MS);
+    }
+    return result;
   }
 
   /** Makes way while the detector itself is downloading, which would fetch the same files. */
@@ -35,16 +46,17 @@ export class Prefetch {
   }
 
   end(): void {
-    this.#isOver = true;
+    live.delete(this);
     clearTimeout(this.#timer);
     this.#stop();
   }
 
-  #start(): void {
-    if (this.#crew) return;
-    const crew = (this.#crew = new Crew(this.#build));
+  async #start(): Promise<void> {
     // A failure is nobody's concern until a call needs those files, and meets it again.
-    crew.call({ kind: "fill-cache" }, this.#source, {}).then(
+    if (await this.#isCached().catch(() => true)) return this.end();
+    if (this.#crew || this.#nCalls > 0 || !live.has(this)) return;
+    const crew = (this.#crew = new Crew(this.#build));
+    await crew.call({ kind: "fill-cache" }, this.#source, {}).then(
       () => this.end(),
       () => this.#crew === crew && this.#stop(),
     );

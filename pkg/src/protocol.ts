@@ -5,10 +5,11 @@ export type Call =
   | { kind: "fill-cache" }
   | { kind: "load"; threads: number }
   | { kind: "load-all" }
+  | { kind: "is-cached" }
   | { kind: "check"; texts: readonly string[] }
   | { kind: "score"; text: string; method: string };
 
-/** Comes first. After it, a worker that holds a share of the models gets only the engine's bytes. */
+/** Comes first. After it, a worker that holds a share of the models gets the engine's bytes, and no calls. */
 export interface Start {
   kind: "start";
   module: WebAssembly.Module;
@@ -18,7 +19,8 @@ export interface Start {
 export type ToWorker =
   | Start
   | { kind: "call"; id: number; call: Call; options: string }
-  | { kind: "cancel"; id: number };
+  | { kind: "cancel"; id: number }
+  | { kind: "stop-loading" };
 
 export type Callback = "onLoading" | "onProgress" | "onUpdate";
 

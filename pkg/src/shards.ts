@@ -2,7 +2,7 @@
 // Chromium moves a buffer to a worker, but copies one that goes through a MessageChannel.
 
 import { post, recycle, type Envelope } from "./envelopes.js";
-import type { Start } from "./protocol.js";
+import type { Start, ToWorker } from "./protocol.js";
 
 export class Shards {
   readonly #workers: Worker[];
@@ -35,6 +35,10 @@ export class Shards {
   set cancelled(cancelled: boolean) {
     this.#cancelled = cancelled;
     this.#wake();
+  }
+
+  stopLoading(): void {
+    for (const worker of this.#workers) worker.postMessage({ kind: "stop-loading" } satisfies ToWorker, []);
   }
 
   send(worker: number, task: Uint8Array): void {

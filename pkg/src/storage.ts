@@ -41,8 +41,7 @@ export function cache(key: string, bytes: Uint8Array<ArrayBuffer>): Promise<true
   return attempt((cache) => cache.put(urlOf(key), new Response(bytes)).then(() => true as const));
 }
 
-/** Removes all stored models. Detectors that are loaded go on working. */
-export async function clearModels(): Promise<void> {
+export async function clear(): Promise<void> {
   await attempt(() => caches.delete(NAME));
   opened = undefined;
 }

@@ -6,7 +6,7 @@ import { makeHost } from "./host.js";
 import type { Call, Callback, FromWorker, Start, ToWorker } from "./protocol.js";
 import { Shards } from "./shards.js";
 
-type Wasm = Pick<typeof Bindings, "status" | "fillCache" | "Shard" | "Coordinator"> & {
+type Wasm = Pick<typeof Bindings, "status" | "fillCache" | "stopLoading" | "Shard" | "Coordinator"> & {
   default(options: { module_or_path: WebAssembly.Module }): Promise<unknown>;
 };
 
@@ -43,6 +43,7 @@ export function serve(wasm: Wasm): void {
     }
     if (!shards || !coordinator) throw new Error("the models are not loaded");
     shards.cancelled = false;
+    if (call.kind === "is-cached") return coordinator.isCached(host);
     if (call.kind === "load-all") return coordinator.loadAll();
     return call.kind === "check"
       ? coordinator.check([...call.texts], options, listener)
@@ -57,6 +58,7 @@ export function serve(wasm: Wasm): void {
       post({ kind: "result", id, value, engine: coordinator?.info() });
     } catch (error) {
       if (typeof error !== "string") throw error;
+      shards?.stopLoading();
       post({ kind: "failure", id, error });
     }
     wanted.delete(id);
@@ -75,6 +77,8 @@ export function serve(wasm: Wasm): void {
     } else if (data.kind === "call") {
       wanted.add(data.id);
       enqueue(() => answer(data.id, data.call, data.options));
+    } else if (data.kind === "stop-loading") {
+      if (shard) wasm.stopLoading();
     } else {
       wanted.delete(data.id);
       if (shards && running === data.id) shards.cancelled = true;

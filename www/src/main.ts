@@ -3,7 +3,7 @@
 import { TwinlensError, type Detector, type Device } from "twinlens";
 import { showEnd, showFailure, showScoring, showStart } from "./activity.js";
 import { byId } from "./dom.js";
-import { detectorFor, hasDownloaded, removeModels, showModelStatus, unload } from "./models.js";
+import { detectorFor, refreshModelStatus, removeModels, showModelStatus, unload } from "./models.js";
 import { Result } from "./result.js";
 import { TextInput } from "./text-input.js";
 
@@ -53,7 +53,7 @@ async function work<T>(job: (detector: Detector, signal: AbortSignal) => Promise
     return undefined;
   } finally {
     setRunning(undefined);
-    if (hasDownloaded()) void showModelStatus();
+    void refreshModelStatus();
   }
 }
 

@@ -1,6 +1,6 @@
 // The page's one detector, loaded when it is first needed, and the line that says what that costs.
 
-import { clearModels, createDetector, modelStatus, type Detector, type Device, type LoadProgress } from "twinlens";
+import { clearModels, createDetector, modelStatus, type Detector, type Device } from "twinlens";
 import { showLoading } from "./activity.js";
 import { byId } from "./dom.js";
 import { modelsLine } from "./wording.js";
@@ -9,20 +9,12 @@ const models = new URL(byId("app", HTMLElement).dataset.models ?? "./models/", d
 
 let loaded: { detector: Detector; device: Device } | undefined;
 
-let downloaded = false;
-
-function onProgress(progress: LoadProgress): void {
-  downloaded ||= progress.downloading;
-  showLoading(progress);
-}
-
-/** Whether anything has been downloaded since the line on the models was written. */
-export const hasDownloaded = (): boolean => downloaded;
+let isCached = false;
 
 export async function detectorFor(device: Device, signal: AbortSignal): Promise<Detector> {
   if (loaded?.device === device) return loaded.detector;
   await unload();
-  const detector = await createDetector({ device, models, signal, onProgress });
+  const detector = await createDetector({ device, models, signal, onProgress: showLoading });
   loaded = { detector, device };
   return detector;
 }
@@ -39,12 +31,17 @@ export async function removeModels(): Promise<void> {
   await showModelStatus();
 }
 
+/** Once the models are stored, the line stays true. */
+export async function refreshModelStatus(): Promise<void> {
+  if (!isCached) await showModelStatus();
+}
+
 export async function showModelStatus(): Promise<void> {
-  downloaded = false;
   // A check meets the same failure, and reports its cause.
   const status = await modelStatus({ models }).catch(() => null);
   byId("models", HTMLElement).textContent = status
     ? modelsLine(status)
     : "The models cannot be reached just now.";
-  byId("forget", HTMLElement).hidden = status?.firstBytes !== 0;
+  byId("forget", HTMLElement).hidden = !status || status.downloadBytes >= status.storedBytes;
+  isCached = status?.cached ?? false;
 }

@@ -3,7 +3,7 @@
 use anyhow::{Result, bail, ensure};
 use serde_json::Value;
 use twinlens_engine::run::{Engine, Reader};
-use twinlens_eval::Row;
+use twinlens_eval::{Label, Row};
 use twinlens_native::Threads;
 use twinlens_train::features::{Folder, Kept};
 
@@ -59,7 +59,7 @@ pub struct Without {
 
 impl Without {
     fn names(row: &Row, name: &String) -> bool {
-        row.source.as_ref() == Some(name) || row.maker() == name && row.generator.is_some()
+        row.source.as_ref() == Some(name) || row.maker() == name && row.label != Label::Human
     }
 
     /// A misspelt name would leave nothing out, and make the figures look better than they are.

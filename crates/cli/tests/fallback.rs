@@ -104,20 +104,17 @@ fn auto_leaves_a_gpu_that_is_slower_than_the_cpu() {
     assert_eq!(load_on::<Faulty<1000, true>>(Device::Auto, 16).unwrap().running_on().0, Device::Cpu);
 }
 
-fn assert_the_cpu_takes_over<Gpu: Backend>() {
-    let mut engine = load::<Gpu>(Device::Gpu).unwrap();
-    assert_eq!(engine.running_on().0, Device::Gpu);
-    let windows = read(&mut engine);
-    assert_eq!(engine.running_on().0, Device::Cpu);
-    assert_eq!(windows, read(&mut engine));
-}
-
 #[test]
-fn the_cpu_takes_over_from_a_gpu_that_gets_the_known_sentence_wrong() {
-    assert_the_cpu_takes_over::<Faulty<1, true>>();
+fn a_gpu_that_gets_the_known_sentence_wrong_is_refused() {
+    let mut engine = load::<Faulty<1, true>>(Device::Gpu).unwrap();
+    assert_eq!(block_on(engine.load_all()).unwrap_err().code, ErrorCode::GpuUnavailable);
 }
 
 #[test]
 fn the_cpu_goes_on_where_a_lost_gpu_stopped() {
-    assert_the_cpu_takes_over::<Faulty<4, false>>();
+    let mut engine = load::<Faulty<4, false>>(Device::Gpu).unwrap();
+    assert_eq!(engine.running_on().0, Device::Gpu);
+    let windows = read(&mut engine);
+    assert_eq!(engine.running_on().0, Device::Cpu);
+    assert_eq!(windows, read(&mut engine));
 }

@@ -237,7 +237,7 @@ fn a_head_can_be_trained_calibrated_loaded_and_evaluated() {
             format!("The {}.", (0..11).map(|_| words[rng.usize(..words.len())]).collect::<Vec<_>>().join(" "))
         };
         let text = (0..5).map(&mut sentence).collect::<Vec<_>>().join(" ");
-        json!({ "text": text, "label": label, "split": split, "may_train": split == "train" })
+        json!({ "text": text, "label": label, "generator": label, "split": split, "may_train": split == "train" })
     };
     let counts = [
         ("human", "train", 22),
@@ -257,6 +257,7 @@ fn a_head_can_be_trained_calibrated_loaded_and_evaluated() {
     let run = |arguments: &str| sandbox.run(&format!("{arguments} rows.jsonl --device cpu --models BUNDLE"));
 
     assert!(run("calibrate --split test").stderr.contains("needs 100 different texts"));
+    assert!(run("train --without other").stderr.contains("there are 22 and 0"));
     run("train --steps 60").ok();
     run("calibrate --split calibration --head head.json --out school.json").ok();
     assert_eq!(sandbox.check("--calibration school.json", &["Hello"])[0]["engine"]["calibration"], "school");

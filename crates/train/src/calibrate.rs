@@ -56,9 +56,9 @@ pub async fn calibrate(
     let lengths: Vec<usize> = CUT_LENGTHS.into_iter().filter(|&length| n_at(length) >= MIN_GENRE).collect();
     ensure!(
         !lengths.is_empty(),
-        "a calibration needs {MIN_GENRE} different texts of English prose, each of 150 words or more; of the {} given, {} can be used",
+        "a calibration needs {MIN_GENRE} different texts of English prose, each of 50 words or more; of the {} given, {} can be used",
         humans.len(),
-        n_at(CUT_LENGTHS[3])
+        CUT_LENGTHS.into_iter().map(n_at).max().unwrap_or_default()
     );
 
     // The models read from left to right, so a cut's values are the first of its text's.

@@ -6,8 +6,9 @@ use super::search::Piece;
 
 /// A sentence speaks for a machine if its mean logit is above this share of the found passage's,
 const MIDPOINT_SHARE: f64 = 0.35;
-/// or above this.
+/// or above this, or within this of the found passage's, which a lenient threshold lets be negative.
 const MAX_MIDPOINT: f64 = 3.0;
+const MIN_MARGIN: f64 = 1.0;
 /// No sentence counts for more than this much, so that one odd sentence cannot start a passage.
 const CLIP: f64 = 5.0;
 /// The price of a change of author, in logits summed over tokens.
@@ -16,7 +17,7 @@ const SWITCH_COST: f64 = 60.0;
 /// How much a sentence speaks for the author of the passage that was found.
 fn gain(sentence: &Piece, found: Piece) -> f64 {
     let head = found.leading_head();
-    let midpoint = (MIDPOINT_SHARE * found.mean(head)).min(MAX_MIDPOINT);
+    let midpoint = (MIDPOINT_SHARE * found.mean(head)).min(MAX_MIDPOINT).min(found.mean(head) - MIN_MARGIN);
     (sentence.mean(head) - midpoint).clamp(-CLIP, CLIP) * sentence.n_tokens as f64
 }
 
@@ -52,6 +53,14 @@ pub fn runs<T: Copy + PartialEq>(labels: &[T]) -> Vec<(Range<usize>, T)> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn sentences_like_the_found_passage_go_with_it_at_any_level() {
+        for level in [-3.0, 0.0, 2.0, 15.0] {
+            let sentences = [Piece::of(&[[level, -20.0]; 20]); 10];
+            assert_eq!(machine_sentences(&sentences, Piece::total(&sentences)), [true; 10], "{level}");
+        }
+    }
 
     #[test]
     fn the_path_is_the_best_of_all() {

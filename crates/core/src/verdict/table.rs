@@ -224,7 +224,7 @@ mod tests {
         let table = Table::new(&[64, 256].map(|n_tokens| observed(&mut rng, n_tokens)), 1130);
         for n_tokens in [1, 64, 100, 256, 1_000_000] {
             let values: Vec<f64> =
-                (-100..1000).map(|score| table.p_value(f64::from(score) / 100.0, n_tokens)).collect();
+                (-100..1500).map(|score| table.p_value(f64::from(score) / 100.0, n_tokens)).collect();
             assert!(values.is_sorted_by(|a, b| a >= b));
             assert_eq!((values[0], values[values.len() - 1]), (1.0, 0.001));
         }

@@ -9,7 +9,8 @@ use twinlens_core::{ErrorCode, Result};
 use super::head::Head;
 use crate::weights::pair::{DEFAULT_PAIR, Pair};
 
-/// The version of calibration files and of head files.
+/// The version of calibration files and of head files. Their thresholds hold only for the constants in
+/// `verdict/search.rs` and `head.rs`, so changing those is a change of format.
 pub const FORMAT: u32 = 1;
 
 #[derive(Clone, Serialize, Deserialize)]

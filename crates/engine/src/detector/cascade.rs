@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::rc::Rc;
 
 use twinlens_core::evidence::Evidence;
+use twinlens_core::options::Device;
 use twinlens_core::verdict::Logits;
 use twinlens_core::{ErrorCode, Result};
 
@@ -42,6 +43,8 @@ pub struct Cascade {
     /// The newer generation, then the older.
     memory: [HashMap<Vec<u32>, Rc<Reading>>; 2],
     n_newer_tokens: usize,
+    /// What read the remembered windows.
+    device: Device,
 }
 
 impl Cascade {
@@ -58,6 +61,7 @@ impl Cascade {
             head,
             memory: Default::default(),
             n_newer_tokens: 0,
+            device: Device::Auto,
         })
     }
 
@@ -80,6 +84,10 @@ impl Cascade {
         need: Need<'_>,
         on_reading: &mut OnReading<'_>,
     ) -> Result<Vec<Rc<Reading>>> {
+        // The device changes only when a GPU has failed, and its readings may have been wrong.
+        if std::mem::replace(&mut self.device, reader.running_on().0) != self.device {
+            self.memory = Default::default();
+        }
         let is_final = |index: usize, reading: &Reading| {
             reading.evidence.is_some()
                 || match need {

@@ -104,6 +104,22 @@ impl<R: Reader> Detector<R> {
         options: CheckOptions,
         on_event: &dyn Fn(Event),
     ) -> Result<Vec<Report>> {
+        let device = self.reader.running_on().0;
+        let reports = self.check_once(texts, options, on_event).await?;
+        // No verdict rests on a GPU that has failed on the way.
+        if self.reader.running_on().0 == device {
+            Ok(reports)
+        } else {
+            self.check_once(texts, options, on_event).await
+        }
+    }
+
+    async fn check_once(
+        &mut self,
+        texts: &[&str],
+        options: CheckOptions,
+        on_event: &dyn Fn(Event),
+    ) -> Result<Vec<Report>> {
         let CheckOptions { fpr, tokens, updates } = options;
         check_fpr(fpr)?;
         let table = self.table.as_ref().map(|(_, table)| table);

@@ -53,6 +53,7 @@ struct Team<W> {
 pub struct Engine<W> {
     team: Team<W>,
     tokenizer: Tokenizer,
+    wanted: Device,
 }
 
 impl<W: Workers> Engine<W> {
@@ -77,7 +78,7 @@ impl<W: Workers> Engine<W> {
         let loading = team.start_loading(Depth::First);
         let tokenizer = Tokenizer::new(&store.part(PartId::Tokenizer, &|_| {}).await?)?;
         team.finish_loading(loading, Depth::First).await?;
-        Ok(Self { team, tokenizer })
+        Ok(Self { team, tokenizer, wanted: device })
     }
 
     /// Loads the whole pair now.
@@ -241,7 +242,8 @@ impl<W: Workers> Reader for Engine<W> {
         self.team.opened.as_ref().map_or((Device::Cpu, ""), |opened| (opened.device, &opened.kernel))
     }
 
-    /// If the GPU fails, the CPU goes on from the same window.
+    /// If the GPU fails, the CPU goes on from the same window. One that was asked for by name and
+    /// fails its self-check is an error.
     async fn read(
         &mut self,
         windows: &[&[u32]],
@@ -253,6 +255,7 @@ impl<W: Workers> Reader for Engine<W> {
             let rest = &windows[n_done..];
             let mut counting_sink = |window| sink(window).inspect(|()| n_done += 1);
             match self.team.read(rest, pass, &mut counting_sink).await {
+                Err(error) if self.wanted == Device::Gpu && error == wrong_answer() => return Err(error),
                 Err(error) if error.code == ErrorCode::GpuUnavailable => self.team.opened = None,
                 result => result?,
             }
