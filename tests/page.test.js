@@ -162,7 +162,7 @@ describe("in Chromium", async () => {
     await page.click("#start");
     await until(page, "#start:disabled");
     await until(page, "#start:enabled");
-    assert.match(await textOf(page, "#figures"), /^Ready after[\d.]+ s.*A verdict[\d.]+ s.*Ran onCPUwasm-/);
+    assert.match(await textOf(page, "#figures"), /^Ready after[\d.]+ s.*A clear verdict[\d.]+ s.*Ran onCPUwasm-/);
     await page.click("text=Check a text");
     await until(page, "#forget:not([hidden])");
   });

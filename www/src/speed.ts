@@ -1,12 +1,13 @@
 // The page on which a visitor times their own device.
 
 import { createDetector, modelStatus, type Device } from "twinlens";
-import article from "../../tests/data/article.txt";
 import { showEnd, showFailure, showLoading, showStart } from "./activity.js";
 import { byId, facts, type Fact } from "./dom.js";
+import { SAMPLE } from "./sample.js";
 import { count, megabytes, rounded } from "./wording.js";
 
 const N_ROUNDS = 3;
+const N_WORDS = 200;
 
 const models = new URL(byId("app", HTMLElement).dataset.models ?? "./models/", document.baseURI);
 const startButton = byId("start", HTMLButtonElement);
@@ -19,11 +20,11 @@ async function speedOf(name: string, read: (text: string) => Promise<{ tokenCoun
   const rounds: { seconds: number; tokens: number }[] = [];
   for (let round = 0; round <= N_ROUNDS; round++) {
     const start = performance.now();
-    const { tokenCount } = await read(article.split(" ").slice(round, round + 380).join(" "));
+    const { tokenCount } = await read(SAMPLE.split(/\s+/).slice(round, round + N_WORDS).join(" "));
     if (round > 0) rounds.push({ seconds: (performance.now() - start) / 1000, tokens: tokenCount });
   }
   const { seconds, tokens } = rounds.sort((a, b) => a.seconds - b.seconds)[N_ROUNDS >> 1];
-  return { name, value: `${rounded(seconds)} s`, hint: `380 words, at ${count(Math.round(tokens / seconds))} tokens a second` };
+  return { name, value: `${rounded(seconds)} s`, hint: `${N_WORDS} words, at ${count(Math.round(tokens / seconds))} tokens a second` };
 }
 
 async function* measure(device: Device, signal: AbortSignal): AsyncGenerator<Fact> {
@@ -33,7 +34,7 @@ async function* measure(device: Device, signal: AbortSignal): AsyncGenerator<Fac
   try {
     yield { name: "Ready after", value: `${rounded((performance.now() - start) / 1000)} s`, hint: "With any download" };
     await detector.loadAll({ signal });
-    yield await speedOf("A verdict", (text) => detector.check(text, { signal }));
+    yield await speedOf("A clear verdict", (text) => detector.check(text, { signal }));
     yield await speedOf("Every token’s evidence", (text) => detector.score(text, "binoculars", { signal }));
     yield { name: "Ran on", value: detector.engine.device.toUpperCase(), hint: detector.engine.kernel };
   } finally {
