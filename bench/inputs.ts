@@ -1,5 +1,6 @@
 // Texts to time on: from the corpus's test split, to which nothing was tuned.
 
+import { hash } from "node:crypto";
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { gunzipSync } from "node:zlib";
@@ -22,6 +23,7 @@ function rowsOf(file: string, passes: (row: Row) => boolean): string[] {
   return rows.filter((row) => row.split === "test" && !row.attack && passes(row)).map(({ text }) => text);
 }
 
+const digest = (text: string): string => hash("sha1", text);
 const wordsOf = (texts: string[]): string[] => texts.join("\n\n").split(" ");
 
 /** Human and machine essays in turn, and the words of many other texts. */
@@ -39,7 +41,8 @@ function material(): { essays: string[]; words: string[] } {
   ];
   return {
     essays: Array.from({ length: 16 }, (_, i) => kinds[i % 4][i]),
-    words: wordsOf(rowsOf("detectrl", () => true)),
+    // In order of a hash, so that every stretch has the same mix of genres and authors.
+    words: wordsOf(rowsOf("detectrl", () => true).sort((a, b) => digest(a).localeCompare(digest(b)))),
   };
 }
 

@@ -1,6 +1,8 @@
 // Buffers that carry the engine's messages back and forth. Chromium frees a buffer that has arrived
 // only when its collector runs, which a busy worker may not see for hundreds of megabytes.
 
+import { discarded } from "./garbage.js";
+
 export type Envelope = Uint8Array<ArrayBuffer>;
 
 const MIN_KEPT_BYTES = 4096;
@@ -15,7 +17,10 @@ export function recycle({ buffer }: Envelope): void {
 /** Sends a copy of the bytes. */
 export function post(to: { postMessage(message: Envelope, options: StructuredSerializeOptions): void }, bytes: Uint8Array): void {
   let buffer = spare.pop();
-  if (!buffer || buffer.byteLength < bytes.length) buffer = new ArrayBuffer(Math.ceil(1.25 * bytes.length));
+  if (!buffer || buffer.byteLength < bytes.length) {
+    if (buffer) discarded(buffer.byteLength);
+    buffer = new ArrayBuffer(Math.ceil(1.25 * bytes.length));
+  }
   const envelope = new Uint8Array(buffer, 0, bytes.length);
   envelope.set(bytes);
   to.postMessage(envelope, { transfer: [buffer] });

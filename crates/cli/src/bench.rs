@@ -51,7 +51,7 @@ pub async fn run(Arguments { rounds, profile, runtime }: Arguments) -> Result<()
         let windows: Vec<&[u32]> = ids.chunks(n_tokens).collect();
         let mut line = format!("{name:12}{:5} tokens", ids.len());
         for depth in [Depth::Pair, Depth::First] {
-            let read = async || Ok(engine.read(&windows, Pass { depth, taps: &[] }, &mut |_| Ok(())).await?);
+            let read = async || Ok(engine.read(&windows, Pass::new(depth, &[]), &mut |_| Ok(())).await?);
             line += &format!("{:13.0}", ids.len() as f64 / median_seconds(rounds, read).await?);
         }
         print(&line)?;

@@ -8,6 +8,7 @@ use twinlens_core::options::{CheckOptions, Device};
 use twinlens_core::report::{Report, Verdict};
 use twinlens_cpu::Cpu;
 use twinlens_engine::detector::Detector;
+use twinlens_engine::detector::head::TAPS;
 use twinlens_engine::run::plan::Depth;
 use twinlens_engine::run::{Engine, Pass, Reader, Setup, Window};
 use twinlens_engine::store::Source;
@@ -45,12 +46,16 @@ impl Reader for Counting {
     }
 }
 
-fn detector() -> Detector<Counting> {
+fn engine(n_threads: usize) -> Engine<Threads> {
     let host = NativeHost::new(None);
     let setup =
         Setup { device: Device::Cpu, source: Source::Folder(support::bundle()), pair: None, kernel: None };
-    let engine = block_on(Engine::load(&host, Threads::spawn::<Cpu, Cpu>(&host, 2), setup, Box::new(|_| {})));
-    Detector::new(Counting { engine: engine.unwrap(), read: Vec::new() }, None).unwrap()
+    block_on(Engine::load(&host, Threads::spawn::<Cpu, Cpu>(&host, n_threads), setup, Box::new(|_| {})))
+        .unwrap()
+}
+
+fn detector() -> Detector<Counting> {
+    Detector::new(Counting { engine: engine(2), read: Vec::new() }, None).unwrap()
 }
 
 fn check(detector: &mut Detector<Counting>, text: &str) -> (Report, Vec<Depth>) {
@@ -62,6 +67,27 @@ fn check(detector: &mut Detector<Counting>, text: &str) -> (Report, Vec<Depth>) 
 fn a_clear_text_is_read_by_the_first_stage_alone() {
     let (report, read) = check(&mut detector(), support::references()[0]["text"].as_str().unwrap());
     assert_eq!((report.verdict, read), (Verdict::Machine, vec![Depth::First]));
+}
+
+#[test]
+fn going_on_from_the_first_stage_gives_the_same_evidence() {
+    let ids: Vec<u32> = (1000..1400).collect();
+    let windows = [&ids[..1], &ids[1..300], &ids[300..]];
+    for n_threads in [1, 2, 3] {
+        let mut engine = engine(n_threads);
+        let mut read = |pass| {
+            let mut read = Vec::new();
+            let mut keep = |window| {
+                read.push(window);
+                Ok(())
+            };
+            block_on(engine.read(&windows, pass, &mut keep)).unwrap();
+            read
+        };
+        let first = read(Pass::new(Depth::First, &TAPS));
+        let resume: Vec<Vec<f32>> = first.into_iter().filter_map(|mut window| window.states.pop()).collect();
+        assert_eq!(read(Pass { resume: &resume, ..Pass::EVIDENCE }), read(Pass::EVIDENCE));
+    }
 }
 
 #[test]

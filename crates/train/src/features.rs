@@ -91,7 +91,7 @@ impl Folder {
             on_progress(progress);
             Ok(())
         };
-        let pass = if depth == Depth::First { Pass { depth, taps: &TAPS } } else { Pass::EVIDENCE };
+        let pass = if depth == Depth::First { Pass::new(depth, &TAPS) } else { Pass::EVIDENCE };
         reader.read(&missing, pass, &mut keep).await
     }
 }

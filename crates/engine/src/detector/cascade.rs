@@ -16,6 +16,11 @@ use crate::weights::pair::Pair;
 /// Windows are remembered until at least this many tokens have come after them, at some 50 bytes each.
 const MEMORY_TOKENS: usize = 150_000;
 
+/// Both stages read so many tokens before either goes on, which bounds the states that wait in between.
+const GROUP_TOKENS: usize = 16_000;
+/// The pair goes on from the first stage's states for so many of them, at 2.3 KB each, and starts over on the rest.
+const RESUMED_TOKENS: usize = 4_000;
+
 /// What is known of one window.
 pub struct Reading {
     pub first: Vec<Logits>,
@@ -107,29 +112,55 @@ impl Cascade {
         let taps: &[_] = if self.first_stage.is_some() { &TAPS } else { &[] };
         let depth = if taps.is_empty() || matches!(need, Need::All) { Depth::Pair } else { Depth::First };
         let width = reader.pair().config.hidden_size;
-        for (pass, is_first) in [(Pass { depth, taps }, true), (Pass::EVIDENCE, false)] {
-            let is_due = |&index: &usize| {
-                readings[index].as_ref().map_or(is_first, |known| !is_first && !is_final(index, known))
+        let mut start = 0;
+        while start < windows.len() {
+            let mut n_tokens = 0;
+            let has_room = |ids: &&&[u32]| {
+                n_tokens += ids.len();
+                n_tokens <= GROUP_TOKENS
             };
-            let due: Vec<usize> = (0..windows.len()).filter(is_due).collect();
-            let mut next = due.iter();
-            let mut take = |Window { evidence, states }| {
+            let group = start..start + windows[start..].iter().take_while(has_room).count();
+            start = group.end;
+
+            let unread: Vec<usize> = group.clone().filter(|&index| readings[index].is_none()).collect();
+            let (mut next, mut resumed, mut resume) = (unread.iter(), Vec::new(), Vec::new());
+            let mut n_resumed = 0;
+            let mut take = |Window { evidence, mut states }| {
                 let index = *next.next().expect("a window was asked for");
-                let first = match (&readings[index], &self.first_stage) {
-                    (Some(known), _) => known.first.clone(),
-                    (None, Some(first_stage)) => first_stage.logits(&inputs(&states, width)),
-                    (None, None) => vec![[0.0; 2]; windows[index].len()],
+                let first = match &self.first_stage {
+                    Some(first_stage) => first_stage.logits(&inputs(&states, width)),
+                    None => vec![[0.0; 2]; windows[index].len()],
                 };
                 let reading =
-                    self.remember(windows[index], first, (pass.depth == Depth::Pair).then_some(evidence));
+                    self.remember(windows[index], first, (depth == Depth::Pair).then_some(evidence));
                 let is_final = is_final(index, &reading);
+                if !is_final && n_resumed + windows[index].len() <= RESUMED_TOKENS {
+                    n_resumed += windows[index].len();
+                    resumed.push(index);
+                    resume.extend(states.pop());
+                }
                 readings[index] = Some(reading);
                 on_reading(&readings, index, is_final);
                 Ok(())
             };
-            reader
-                .read(&due.iter().map(|&index| windows[index]).collect::<Vec<_>>(), pass, &mut take)
-                .await?;
+            let ids = |indices: &[usize]| indices.iter().map(|&index| windows[index]).collect::<Vec<_>>();
+            reader.read(&ids(&unread), Pass::new(depth, taps), &mut take).await?;
+
+            let is_open =
+                |index: &usize| readings[*index].as_ref().is_some_and(|known| !is_final(*index, known));
+            let others: Vec<usize> =
+                group.filter(|index| is_open(index) && !resumed.contains(index)).collect();
+            for (due, resume) in [(&resumed, &resume[..]), (&others, &[])] {
+                let mut next = due.iter();
+                let mut take = |window: Window| {
+                    let index = *next.next().expect("a window was asked for");
+                    let first = readings[index].take().expect("it has been read").first.clone();
+                    readings[index] = Some(self.remember(windows[index], first, Some(window.evidence)));
+                    on_reading(&readings, index, true);
+                    Ok(())
+                };
+                reader.read(&ids(due), Pass { resume, ..Pass::EVIDENCE }, &mut take).await?;
+            }
         }
         Ok(readings.into_iter().flatten().collect())
     }

@@ -20,7 +20,7 @@ const STRIDE: usize = 16;
 
 pub const N_STATISTICS: usize = 16;
 
-/// The hidden states that the head reads.
+/// The hidden states that the head reads. The last is where the first stage ends.
 pub const TAPS: [Tap; 2] =
     [Tap { role: Role::Performer, n_layers: 12 }, Tap { role: Role::Performer, n_layers: FIRST_LAYERS }];
 

@@ -253,6 +253,7 @@ impl<W: Workers> Reader for Engine<W> {
         let mut n_done = 0;
         while n_done < windows.len() {
             let rest = &windows[n_done..];
+            let pass = Pass { resume: pass.resume.get(n_done..).unwrap_or_default(), ..pass };
             let mut counting_sink = |window| sink(window).inspect(|()| n_done += 1);
             match self.team.read(rest, pass, &mut counting_sink).await {
                 Err(error) if self.wanted == Device::Gpu && error == wrong_answer() => return Err(error),

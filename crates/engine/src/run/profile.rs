@@ -122,7 +122,7 @@ pub fn busy_share(
     max_rows: usize,
 ) -> f64 {
     let plan = Plan::new(config, n_workers);
-    let mut schedule = Schedule::new(config, &plan, Pass { depth, taps: &[] }, windows, max_rows, 0);
+    let mut schedule = Schedule::new(config, &plan, Pass::new(depth, &[]), windows, max_rows, 0);
     let mut queues: Vec<VecDeque<(f64, u64, Reply)>> = (0..n_workers).map(|_| VecDeque::new()).collect();
     let (mut now, mut busy) = (0.0_f64, 0.0);
     loop {

@@ -9,13 +9,15 @@ use twinlens_core::evidence::Evidence;
 
 use super::messages::{Gathered, Leg, Outcome, Reply, Run, States, Tap, Task, Ticketed};
 use super::partials::merge;
-use super::plan::{Depth, Plan, Stage};
+use super::plan::{Depth, FIRST_LAYERS, Plan, Stage};
 use crate::backend::{Partial, Row};
 use crate::weights::matrix::Matrix;
 use crate::weights::pair::{Config, Role};
 
 /// The token in front of every window, `<|endoftext|>`.
 const FIRST_TOKEN: u32 = 0;
+/// Each batch that gathers has a message with every worker, and a browser keeps a buffer for each.
+const MAX_GATHERING: usize = 2;
 
 /// What to compute for each window.
 #[derive(Clone, Copy, Debug)]
@@ -23,10 +25,16 @@ pub struct Pass<'a> {
     pub depth: Depth,
     /// They must lie within the depth.
     pub taps: &'a [Tap],
+    /// Nothing, or for each window its states at the end of [`Depth::First`], from which the pair goes on.
+    pub resume: &'a [Vec<f32>],
 }
 
-impl Pass<'_> {
-    pub const EVIDENCE: Self = Self { depth: Depth::Pair, taps: &[] };
+impl<'a> Pass<'a> {
+    pub const EVIDENCE: Self = Self::new(Depth::Pair, &[]);
+
+    pub const fn new(depth: Depth, taps: &'a [Tap]) -> Self {
+        Self { depth, taps, resume: &[] }
+    }
 }
 
 /// What the pair made of one window.
@@ -67,6 +75,7 @@ pub struct Schedule<'a> {
     plan: &'a Plan,
     depth: Depth,
     taps: &'a [Tap],
+    resume: &'a [Vec<f32>],
     windows: &'a [&'a [u32]],
     batch_rows: usize,
     /// The window and position of the next row to go out.
@@ -86,7 +95,7 @@ impl<'a> Schedule<'a> {
     pub fn new(
         config: &'a Config,
         plan: &'a Plan,
-        Pass { depth, taps }: Pass<'a>,
+        Pass { depth, taps, resume }: Pass<'a>,
         windows: &'a [&'a [u32]],
         max_rows: usize,
         first_ticket: u64,
@@ -96,6 +105,7 @@ impl<'a> Schedule<'a> {
             plan,
             depth,
             taps,
+            resume,
             windows,
             batch_rows: plan.batch_rows(depth, windows.iter().map(|window| window.len()).sum(), max_rows),
             next_row: (0, 0),
@@ -109,8 +119,18 @@ impl<'a> Schedule<'a> {
 
     /// Starts as many batches as the pipeline has room for.
     pub fn fill(&mut self) {
-        while self.batches.len() < self.plan.max_batches(self.depth) && self.next_row.0 < self.windows.len() {
-            let rows: Vec<Row> = (0..self.batch_rows).map_while(|_| self.take_row()).collect();
+        while self.batches.len() < self.plan.max_batches(self.depth)
+            && self.batches.iter().filter(|batch| batch.n_to_gather > 0).count() < MAX_GATHERING
+            && self.next_row.0 < self.windows.len()
+        {
+            let mut resumed = Vec::new();
+            let rows: Vec<Row> = (0..self.batch_rows).map_while(|_| self.take_row(&mut resumed)).collect();
+            let mut hidden = Role::BOTH.map(|_| States(vec![0.0; rows.len() * self.config.hidden_size]));
+            hidden[Role::Performer as usize].0[..resumed.len()].copy_from_slice(&resumed);
+            let n_stages_done = Role::BOTH.map(|role| {
+                let stages = (0..).map_while(|index| self.plan.stage(self.depth, role, index));
+                stages.take_while(|stage| stage.layers.end <= self.first_layer(role)).count()
+            });
             let ticket = self.first_ticket + self.batches.len() as u64;
             let n_workers = self.plan.n_workers();
             let gather =
@@ -118,8 +138,8 @@ impl<'a> Schedule<'a> {
             self.outbox.extend((0..n_workers).map(gather));
             self.batches.push_back(Batch {
                 n_to_gather: n_workers,
-                hidden: Role::BOTH.map(|_| States(vec![0.0; rows.len() * self.config.hidden_size])),
-                n_stages_done: [0; 2],
+                hidden,
+                n_stages_done,
                 targets: Matrix::zeros(self.config.hidden_size, rows.len()),
                 tapped: vec![States::default(); self.taps.len()],
                 partials: vec![Partial::default(); self.config.n_slices() * rows.len()],
@@ -129,10 +149,22 @@ impl<'a> Schedule<'a> {
         }
     }
 
-    fn take_row(&mut self) -> Option<Row> {
+    fn first_layer(&self, role: Role) -> usize {
+        if role == Role::Performer && !self.resume.is_empty() { FIRST_LAYERS } else { 0 }
+    }
+
+    /// Adds the row's state to `resumed`, if there are states. That of position 0 is never used.
+    fn take_row(&mut self, resumed: &mut Vec<f32>) -> Option<Row> {
         let (index, position) = self.next_row;
         let window = self.windows.get(index)?;
         self.next_row = if position + 1 < window.len() { (index, position + 1) } else { (index + 1, 0) };
+        if let Some(states) = self.resume.get(index) {
+            let width = self.config.hidden_size;
+            match position.checked_sub(1) {
+                Some(before) => resumed.extend_from_slice(&states[before * width..][..width]),
+                None => resumed.resize(resumed.len() + width, 0.0),
+            }
+        }
         let input = position.checked_sub(1).map_or(FIRST_TOKEN, |before| window[before]);
         Some(Row { position: position as u32, input, target: window[position] })
     }
@@ -152,8 +184,10 @@ impl<'a> Schedule<'a> {
 
     fn gathered(&mut self, ticket: u64, gathered: Gathered) {
         let width = self.config.hidden_size;
+        let first_layers = Role::BOTH.map(|role| self.first_layer(role));
         let batch = self.batch(ticket);
-        for (hidden, embeddings) in batch.hidden.iter_mut().zip(&gathered.embeddings) {
+        let models = batch.hidden.iter_mut().zip(&gathered.embeddings).zip(first_layers);
+        for ((hidden, embeddings), _) in models.filter(|&(_, first_layer)| first_layer == 0) {
             for (r, embedding) in gathered.input_rows.iter().zip(embeddings.0.chunks_exact(width)) {
                 hidden.0[r * width..][..width].copy_from_slice(embedding);
             }
@@ -206,6 +240,7 @@ impl<'a> Schedule<'a> {
 
     fn next_leg(&mut self, ticket: u64, role: Role) -> Option<(usize, Leg)> {
         let Stage { worker, layers } = self.next_stage(ticket, role)?;
+        let layers = layers.start.max(self.first_layer(role))..layers.end;
         Some((
             worker,
             Leg { role, layers, hidden: std::mem::take(&mut self.batch(ticket).hidden[role as usize]) },
