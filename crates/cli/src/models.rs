@@ -1,10 +1,8 @@
 //! `twinlens models`.
 
-use std::cell::Cell;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
-use twinlens_core::options::LoadProgress;
 use twinlens_engine::store::{HUB, MANIFEST, Source, Store};
 use twinlens_engine::weights::pair::{Pair, PartId, hash};
 use twinlens_native::NativeHost;
@@ -81,11 +79,7 @@ pub async fn run(command: Command) -> Result<()> {
 async fn copy_parts(store: &Store<'_, NativeHost>, place: impl Fn(PartId) -> PathBuf) -> Result<()> {
     let is_whole = |id| std::fs::read(place(id)).is_ok_and(|bytes| hash(&bytes) == store.pair.part(id).hash);
     let missing: Vec<PartId> = store.pair.config.parts().into_iter().filter(|&id| !is_whole(id)).collect();
-    let progress = Cell::new(store.progress(&missing).await);
-    let on_bytes = |n_bytes| {
-        progress.update(|progress: LoadProgress| progress.advanced(n_bytes));
-        terminal::show_loading(progress.get());
-    };
+    let on_bytes = store.progress(&missing).await.counting(terminal::show_loading);
     on_bytes(0);
     for id in missing {
         write(&place(id), &store.part(id, &on_bytes).await?)?;

@@ -1,5 +1,7 @@
 //! What callers may ask for, and what they are told while they wait.
 
+use std::cell::Cell;
+
 use serde::{Deserialize, Serialize};
 
 use crate::{ErrorCode, Result};
@@ -70,6 +72,15 @@ pub struct LoadProgress {
 impl LoadProgress {
     pub fn advanced(self, n_bytes: u32) -> Self {
         Self { loaded: self.loaded.saturating_add(n_bytes).min(self.total), ..self }
+    }
+
+    /// Makes a listener for further bytes, which tells `on_progress` how far they have come in all.
+    pub fn counting(self, on_progress: impl Fn(Self)) -> impl Fn(u32) {
+        let progress = Cell::new(self);
+        move |n_bytes| {
+            progress.update(|progress| progress.advanced(n_bytes));
+            on_progress(progress.get());
+        }
     }
 }
 

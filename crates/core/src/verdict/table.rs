@@ -35,7 +35,7 @@ struct Band {
     thresholds: Vec<f64>,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Origin<'a> {
     pub genre: &'a str,
     pub source: &'a str,

@@ -68,13 +68,12 @@ impl<W: Workers> Engine<W> {
         let (source, pair) = (store.source.clone(), store.pair);
         let mut team = Team { workers, source, kernel, pair, opened: None, next_ticket: 0, on_progress };
         match team.open(device).await {
-            Err(error) if error.code == ErrorCode::GpuUnavailable && device == Device::Auto => {}
+            Err(error) if error.code == ErrorCode::GpuUnavailable && device == Device::Auto => {
+                team.open(Device::Cpu).await?
+            }
             result => result?,
         }
         // The workers get their tasks first, and load while the tokenizer is built.
-        if team.opened.is_none() {
-            team.open(Device::Cpu).await?;
-        }
         let loading = team.start_loading(Depth::First);
         let tokenizer = Tokenizer::new(&store.part(PartId::Tokenizer, &|_| {}).await?)?;
         team.finish_loading(loading, Depth::First).await?;

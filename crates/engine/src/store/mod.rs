@@ -3,7 +3,6 @@
 
 mod download;
 
-use std::cell::Cell;
 use std::ops::Range;
 use std::rc::Rc;
 
@@ -151,11 +150,7 @@ impl<'a, H: Host> Store<'a, H> {
     /// Brings what is missing into the cache. It stops where storage is refused.
     pub async fn fill_cache(&self, on_progress: &dyn Fn(LoadProgress)) -> Result<()> {
         let ModelStatus { download_bytes: total, cached, .. } = self.status().await;
-        let progress = Cell::new(LoadProgress { loaded: 0, total, downloading: true });
-        let on_bytes = |n_bytes| {
-            progress.update(|progress| progress.advanced(n_bytes));
-            on_progress(progress.get());
-        };
+        let on_bytes = LoadProgress { loaded: 0, total, downloading: true }.counting(on_progress);
         for id in self.pair.config.parts().into_iter().filter(|_| !cached) {
             let key = &self.pair.part(id).hash;
             if !self.host.is_cached(key).await
