@@ -3,13 +3,23 @@
 use fearless_simd::prelude::*;
 use twinlens_engine::backend::{HEAD, Heads, MAX_WINDOW, Row};
 
-use crate::math::{Floats, exp, largest, load, store};
+use crate::math::{Floats, N_SUMS, Sums, exp, largest, load, store};
 
 pub const QUERIES: usize = 4;
 /// Positions whose keys are stored together: two of the widest vectors.
 const GROUP: usize = 32;
 /// Floats for the weights of one tile of queries.
 pub const SCRATCH: usize = QUERIES * MAX_WINDOW;
+
+/// Queries, keys, weights and values are rounded to 12 significant bits. Their products are then exact, so
+/// [`product`] gives the same bits whether or not the CPU fuses a multiply-add.
+const KEPT_BITS: u32 = !0xfff;
+const HALF_STEP: u32 = 0x800;
+
+#[inline(always)]
+fn shorten(x: f32) -> f32 {
+    f32::from_bits(x.to_bits().wrapping_add(HALF_STEP) & KEPT_BITS)
+}
 
 pub struct Cache {
     heads: Heads,
@@ -41,9 +51,9 @@ impl Cache {
             let group =
                 &mut self.keys[(head * MAX_WINDOW + position / GROUP * GROUP) * HEAD..][..GROUP * HEAD];
             for (channel, key) in group.as_chunks_mut::<GROUP>().0.iter_mut().zip(key) {
-                channel[position % GROUP] = *key;
+                channel[position % GROUP] = shorten(*key);
             }
-            self.values[(head * MAX_WINDOW + position) * HEAD..][..HEAD].copy_from_slice(value);
+            self.values[(head * MAX_WINDOW + position) * HEAD..][..HEAD].copy_from_slice(&value.map(shorten));
         }
     }
 }
@@ -125,6 +135,11 @@ pub fn attend_tile<S: Simd>(
             let span = 2 * S::f32s::LEN;
             let n_seen = n_keys[QUERIES - 1];
             let weights = &mut weights.as_chunks_mut::<MAX_WINDOW>().0[..QUERIES];
+            let mut shortened = [[0.0; HEAD]; QUERIES];
+            for (short, query) in shortened.iter_mut().zip(queries) {
+                short.iter_mut().zip(&query[..HEAD]).for_each(|(short, &x)| *short = shorten(x));
+            }
+            let queries = [&shortened[0][..], &shortened[1][..], &shortened[2][..], &shortened[3][..]];
             for first in (0..n_seen).step_by(span) {
                 let group = keys[first / GROUP * GROUP * HEAD..][..GROUP * HEAD].as_chunks::<GROUP>().0;
                 let scores = product(simd, queries, group, first % GROUP);
@@ -136,8 +151,8 @@ pub fn attend_tile<S: Simd>(
 
             let mut inverse_sums = [0.0; QUERIES];
             for ((weights, n_keys), inverse_sum) in weights.iter_mut().zip(n_keys).zip(&mut inverse_sums) {
-                *inverse_sum =
-                    1.0 / exponentiate(simd, &mut weights[..n_seen.next_multiple_of(span)], n_keys);
+                *inverse_sum = 1.0
+                    / exponentiate(simd, &mut weights[..n_seen.next_multiple_of(span.max(N_SUMS))], n_keys);
             }
 
             let weights = [&weights[0][..], &weights[1][..], &weights[2][..], &weights[3][..]];
@@ -159,13 +174,16 @@ fn exponentiate<S: Simd>(simd: S, scores: &mut [f32], n_keys: usize) -> f32 {
     const SCALE: f32 = 1.0 / HEAD.isqrt() as f32;
     scores[n_keys..].fill(-1e30);
     let shift = -largest(simd, scores) * SCALE;
-    let mut sum = S::f32s::splat(simd, 0.0);
-    for vector in scores.chunks_exact_mut(S::f32s::LEN) {
-        let weights = exp(simd, load(simd, vector, 0).mul_add(SCALE, shift));
-        store::<S>(weights, vector, 0);
-        sum += weights;
+    let mut sums = Sums::new(simd);
+    for sixteen in scores.as_chunks_mut::<N_SUMS>().0 {
+        for i in 0..Sums::<S>::VECTORS {
+            let weights = exp::<S>(load(simd, sixteen, i) * SCALE + shift);
+            let weights = S::f32s::from_bits((weights.to_bits() + HALF_STEP) & KEPT_BITS);
+            store::<S>(weights, sixteen, i);
+            sums.add(i, weights);
+        }
     }
-    sum.reduce_sum()
+    sums.total()
 }
 
 /// Four rows times two vectors of the columns of `matrix`, from column `first`.

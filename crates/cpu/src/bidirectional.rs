@@ -9,7 +9,7 @@ use twinlens_engine::backend::{HEAD, Heads};
 
 use crate::Cpu;
 use crate::attention::{Cache, QUERIES, SCRATCH, attend_tile};
-use crate::math::{EXP_LIMIT, Floats, exp, load, store};
+use crate::math::{EXP_LIMIT, Floats, exp, load, store, sum};
 
 /// Values that go through [`gelu`] in one call, since a browser optimises a function only between calls.
 const GELU_RUN: usize = 4096;
@@ -62,18 +62,6 @@ impl Bidirectional for Cpu {
     }
 }
 
-/// Σ `term`(x) over a row, in four sums that do not wait for each other.
-#[inline(always)]
-fn sum<S: Simd>(simd: S, row: &[f32], term: impl Fn(S::f32s) -> S::f32s) -> f32 {
-    let mut sums = [S::f32s::splat(simd, 0.0); 4];
-    for four in row.chunks_exact(4 * S::f32s::LEN) {
-        for (i, sum) in sums.iter_mut().enumerate() {
-            *sum += term(load(simd, four, i));
-        }
-    }
-    (sums[0] + sums[1] + sums[2] + sums[3]).reduce_sum()
-}
-
 #[inline(never)]
 fn layer_norm<S: Simd>(simd: S, row: &mut [f32], affine: &[f32], epsilon: f32) {
     simd.vectorize(
@@ -97,7 +85,7 @@ fn layer_norm<S: Simd>(simd: S, row: &mut [f32], affine: &[f32], epsilon: f32) {
             let affine = factors.chunks_exact(lanes).zip(summands.chunks_exact(lanes));
             for (x, (factor, summand)) in row.chunks_exact_mut(lanes).zip(affine) {
                 let normed = (load(simd, x, 0) - mean) * gain;
-                store::<S>(normed.mul_add(load(simd, factor, 0), load(simd, summand, 0)), x, 0);
+                store::<S>(normed * load(simd, factor, 0) + load(simd, summand, 0), x, 0);
             }
         },
     );
@@ -111,8 +99,8 @@ fn gelu<S: Simd>(simd: S, values: &mut [f32]) {
             for vector in values.chunks_exact_mut(S::f32s::LEN) {
                 let x = load(simd, vector, 0);
                 let minus_square = (-x * x).max(-GELU_MAX_SQUARE);
-                let slope = minus_square.mul_add(GELU[2], -GELU[1]).mul_add(minus_square, GELU[0]);
-                let falling = exp(simd, -(x * slope).max(-EXP_LIMIT));
+                let slope = (minus_square * GELU[2] - GELU[1]) * minus_square + GELU[0];
+                let falling = exp::<S>(-(x * slope).max(-EXP_LIMIT));
                 store::<S>(x / (falling + 1.0), vector, 0);
             }
         },

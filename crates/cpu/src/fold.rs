@@ -31,13 +31,13 @@ fn sums<S: Simd>(simd: S, p: &[f32], q: &[f32], target: f32) -> Partial {
             // Two loops, so that each fits in sixteen registers.
             let (mut q_sum, mut n_above) = (zero, zero);
             for (p, q) in p.chunks_exact(lanes).zip(q.chunks_exact(lanes)) {
-                q_sum += exp(simd, load(simd, q, 0) - q_max);
+                q_sum += exp::<S>(load(simd, q, 0) - q_max);
                 n_above += load(simd, p, 0).simd_gt(target).select(S::f32s::splat(simd, 1.0), zero);
             }
             let [mut p_sum, mut pp, mut pq, mut pqq] = [zero; 4];
             for (p, q) in p.chunks_exact(lanes).zip(q.chunks_exact(lanes)) {
                 let (p, q) = (load(simd, p, 0) - p_max, load(simd, q, 0) - q_max);
-                let e = exp(simd, p);
+                let e = exp::<S>(p);
                 p_sum += e;
                 pp = e.mul_add(p, pp);
                 pq += e * q;

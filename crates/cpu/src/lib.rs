@@ -1,5 +1,10 @@
 //! The CPU backend. The float work is written once over portable SIMD; a [`kernels::Kernel`] adds
 //! the integer dot product that each family of CPUs does best.
+//!
+//! Every kernel gives the same bits up to the logits. A difference in the last place would round some 8-bit
+//! activation the other way, and grow into another score. So sums have one order at every vector width
+//! ([`math::Sums`]), and `mul_add`, which not every CPU fuses, takes only exact products. Only [`fold`] is
+//! free of this, since nothing is quantized after it.
 
 mod attention;
 mod bidirectional;

@@ -63,8 +63,7 @@ fn columns<K: Kernel>(
                         let out = &mut out[(t * K::ROWS + r) * w.n_out() + first_column..][..n_columns];
                         unrolled!(v < K::VECTORS, {
                             let sum: <K::Simd as Simd>::f32s = sums[r][v].to_float();
-                            let value =
-                                (sum * row_scale).mul_add(load(simd, scales, v), load(simd, biases, v));
+                            let value = sum * row_scale * load(simd, scales, v) + load(simd, biases, v);
                             store::<K::Simd>(
                                 if mode == Store::Add { value + load(simd, out, v) } else { value },
                                 out,

@@ -5,7 +5,7 @@ use twinlens_engine::backend::{Input, REMAINDER_STEPS};
 use twinlens_engine::weights::matrix::{ACTIVATIONS, BLOCK, WEIGHT_OFFSET};
 
 use crate::kernels::Kernel;
-use crate::math::{EXP_LIMIT, ROUNDER, exp, load, store};
+use crate::math::{EXP_LIMIT, ROUNDER, Sums, exp, load, run_sums, store, sum};
 
 /// The most vectors that a block can take: those of four lanes.
 const MAX_VECTORS: usize = BLOCK / 4;
@@ -84,14 +84,13 @@ fn rotate<S: Simd>(simd: S, input: Input, x: &[f32], balance: &[f32], rotated: &
     let zero = S::f32s::splat(simd, 0.0);
     let gain = match input {
         Input::Normalize { epsilon } => {
-            let mut squares = [zero; 4];
-            for four in x.chunks_exact(4 * S::f32s::LEN) {
-                for (i, squares) in squares.iter_mut().enumerate() {
-                    *squares = load(simd, four, i).mul_add(load(simd, four, i), *squares);
-                }
-            }
-            let sum = (squares[0] + squares[1] + squares[2] + squares[3]).reduce_sum();
-            1.0 / (sum / width as f32 + epsilon).sqrt()
+            let squares = sum(
+                simd,
+                x,
+                #[inline(always)]
+                |x| x * x,
+            );
+            1.0 / (squares / width as f32 + epsilon).sqrt()
         }
         _ => 1.0,
     };
@@ -102,7 +101,7 @@ fn rotate<S: Simd>(simd: S, input: Input, x: &[f32], balance: &[f32], rotated: &
             gates.chunks_exact(lanes).zip(ups.chunks_exact(lanes)).zip(rotated.chunks_exact_mut(lanes))
         {
             let gate = load(simd, gate, 0);
-            let falling = exp(simd, -gate.max(-EXP_LIMIT));
+            let falling = exp::<S>(-gate.max(-EXP_LIMIT));
             store::<S>(gate * load(simd, up, 0) / (falling + 1.0), out, 0);
         }
         None
@@ -116,17 +115,17 @@ fn rotate<S: Simd>(simd: S, input: Input, x: &[f32], balance: &[f32], rotated: &
         let (source, factors, summands) = (x.map_or(&*out, |x| &x[b]), &factors[b], &summands[b]);
         let mut block = [zero; MAX_VECTORS];
         for (i, vector) in block[..n_vectors].iter_mut().enumerate() {
-            *vector = (load(simd, source, i) * gain).mul_add(load(simd, factors, i), load(simd, summands, i));
+            *vector = load(simd, source, i) * gain * load(simd, factors, i) + load(simd, summands, i);
         }
         hadamard::<S>(&mut block);
-        let (mut squares, mut largest) = (zero, zero);
+        let (mut squares, mut largest) = (Sums::new(simd), zero);
         for (i, &vector) in block[..n_vectors].iter().enumerate() {
             store::<S>(vector, out, i);
-            squares = vector.mul_add(vector, squares);
+            squares.add(i, vector * vector);
             largest = largest.max(vector.abs());
         }
         max_abs = max_abs.max(largest);
-        for run in run_sums(squares.as_slice()) {
+        for run in squares.runs() {
             max_run_squares = if run > max_run_squares { run } else { max_run_squares };
         }
     }
@@ -138,20 +137,9 @@ fn rotate<S: Simd>(simd: S, input: Input, x: &[f32], balance: &[f32], rotated: &
 fn keep_remainder<S: Simd>(simd: S, rotated: &mut [f32], scale: f32) {
     for vector in rotated.chunks_exact_mut(S::f32s::LEN) {
         let value = load(simd, vector, 0);
-        let steps = value.mul_add(1.0 / scale, ROUNDER) - ROUNDER;
-        store::<S>(steps.mul_add(-scale, value), vector, 0);
+        let steps = value * (1.0 / scale) + ROUNDER - ROUNDER;
+        store::<S>(value - steps * scale, vector, 0);
     }
-}
-
-/// The sums of the lanes whose index modulo 4 is 0 or 1, and of the others.
-#[inline(always)]
-fn run_sums<T: Copy + std::ops::Add<Output = T>>(lanes: &[T]) -> [T; 2] {
-    let fours = lanes.as_chunks::<4>().0;
-    let mut sums = fours[0];
-    for four in &fours[1..] {
-        sums = [sums[0] + four[0], sums[1] + four[1], sums[2] + four[2], sums[3] + four[3]];
-    }
-    [sums[0] + sums[1], sums[2] + sums[3]]
 }
 
 #[inline(always)]
@@ -192,7 +180,7 @@ fn round<K: Kernel, S: Simd>(simd: S, rotated: &[f32], inverse_scale: f32, words
         for (i, four) in block.chunks_exact(4 * lanes).enumerate() {
             let mut ints = [sums; 4];
             for (j, int) in ints.iter_mut().enumerate() {
-                *int = load(simd, four, j).mul_add(inverse_scale, ROUNDER).bitcast::<S::i32s>()
+                *int = (load(simd, four, j) * inverse_scale + ROUNDER).bitcast::<S::i32s>()
                     - ROUNDER.to_bits() as i32;
                 sums += *int;
             }

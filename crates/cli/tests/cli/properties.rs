@@ -115,7 +115,7 @@ fn neither_batches_nor_threads_change_a_report() {
 
 /// `tests/long/devices.test.js` measures this on many texts, and in browsers and on a GPU too.
 #[test]
-fn across_kernels_only_a_borderline_verdict_differs() {
+fn every_kernel_gives_the_same_verdict_and_score() {
     let ([_, licence], references, rng) = (sources(), references(), &mut Rng::with_seed(4));
     let texts =
         [references[0]["text"].as_str().unwrap(), &licence].map(|text| excerpt(text, 70, u32::MAX, rng));
@@ -123,7 +123,7 @@ fn across_kernels_only_a_borderline_verdict_differs() {
     let kernels = std::collections::BTreeSet::from_iter(Cpu::all().iter().map(Cpu::kernel));
     let reports = Vec::from_iter(kernels.into_iter().map(|kernel| check(2, Some(kernel), &[&texts])));
     for (first, other) in reports[1..].iter().flat_map(|other| reports[0].iter().zip(other)) {
-        let is_borderline = [first.reason, other.reason].contains(&Some(Reason::Borderline));
-        assert!(first.p_value.is_some() && (first.verdict == other.verdict || is_borderline), "{other:?}");
+        assert_eq!((first.verdict, &first.spans), (other.verdict, &other.spans));
+        assert!((first.score.unwrap() - other.score.unwrap()).abs() < 1e-4, "{first:?} and {other:?}");
     }
 }

@@ -156,6 +156,11 @@ async fn attend(backend: &mut impl Backend, heads: Heads, size: f32, batches: &[
     all
 }
 
+/// A backend may keep only 12 bits of each query and key, and scores grow with the square of their size.
+fn attention_tolerance(size: f32) -> f32 {
+    5e-4 + 2e-4 * size * size
+}
+
 async fn attention<B: Backend>(backend: &mut B) {
     let cases: [(usize, usize, f32, &[usize], usize); 5] = [
         (9, 3, 2.0, &[1, 2, 19, 1, 35], 64),
@@ -175,7 +180,7 @@ async fn attention<B: Backend>(backend: &mut B) {
             &got,
             &expected,
             HEAD,
-            5e-4,
+            attention_tolerance(size),
             &format!("{}: {heads:?}, {windows:?}", backend.kernel()),
         );
     }

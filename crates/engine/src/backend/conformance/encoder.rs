@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 
-use super::{assert_rows_close, download, matrix_of, noise};
+use super::{assert_rows_close, attention_tolerance, download, matrix_of, noise};
 use crate::backend::bidirectional::Bidirectional;
 use crate::backend::plain::Plain;
 use crate::backend::{Backend, HEAD, Input, MAX_WINDOW, Store};
@@ -28,7 +28,8 @@ pub async fn all<B: Bidirectional>(backend: &mut B) {
     for (n_heads, size, windows, batch_rows) in cases {
         let got = attended(backend, n_heads, size, windows, batch_rows).await;
         let expected = attended(&mut Plain, n_heads, size, windows, batch_rows).await;
-        assert_rows_close(&got, &expected, HEAD, 5e-4, &format!("{kernel}: {n_heads} heads, {windows:?}"));
+        let case = format!("{kernel}: {n_heads} heads, {windows:?}");
+        assert_rows_close(&got, &expected, HEAD, attention_tolerance(size), &case);
     }
     for (n_rows, n_in) in [(1, 64), (13, 768)] {
         remainder(backend, n_rows, n_in).await;
