@@ -220,3 +220,11 @@ fn next_to_nothing_is_left_to_the_caller() {
         assert_eq!((prepared.n_words, prepared.abstain), (n_words, None));
     }
 }
+
+#[test]
+fn data_without_spaces_is_skipped() {
+    let data = "iVBORw0KGgoAAAANSUhEUg".repeat(50);
+    let document = format!("{FIRST}\n\n{data}\n\n{SECOND}");
+    assert_eq!(prepare(&document).text, format!("{FIRST} {SECOND}"));
+    assert_eq!(skipped(&document), [(SkipReason::Code, data)]);
+}

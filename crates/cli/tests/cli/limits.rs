@@ -2,6 +2,7 @@
 
 use twinlens_core::options::MAX_TEXT_BYTES;
 use twinlens_core::prepare::Shared;
+use twinlens_core::report::Reason;
 
 use crate::properties::{assert_sound, judged_by};
 use crate::support::Sandbox;
@@ -40,8 +41,14 @@ fn a_megabyte_of_any_shape_gives_a_sound_report() {
     let mut judged = judged_by(|| 8.0);
     let mut letters = |n: usize| String::from_iter((0..n).map(|_| rng.lowercase()));
     let unspaced = letters(1_000_000);
+    let long_words = String::from_iter((0..1000).map(|_| format!("the {} ", letters(995))));
     let unended = String::from_iter((0..100_000).map(|_| format!("the {} ", letters(5))));
-    for text in [unspaced, unended, "a".repeat(1_000_000)] {
+    for text in [unspaced, "a".repeat(1_000_000)] {
+        let report = judged(&text);
+        assert_sound(&report, &text);
+        assert_eq!((report.reason, report.token_count), (Some(Reason::NotProse), 0));
+    }
+    for text in [long_words, unended] {
         let report = judged(&text);
         assert_sound(&report, &text);
         assert_eq!(

@@ -3,9 +3,15 @@
 use super::words::{is_address, is_number, is_plain};
 use crate::report::SkipReason;
 
+/// So many ASCII characters without a space are data, such as an image in Base64.
+const BLOB_BYTES: usize = 1000;
+
 /// Why a sentence is not prose, if it is not. Formulas in LaTeX count as prose.
 pub fn not_prose(sentence: &str) -> Option<SkipReason> {
     let count = |is_kind: fn(&str) -> bool| sentence.split(' ').filter(|token| is_kind(token)).count();
+    if sentence.len() >= BLOB_BYTES && count(|token| token.len() >= BLOB_BYTES && token.is_ascii()) > 0 {
+        return Some(SkipReason::Code);
+    }
     let n_of = |marks: &[u8]| sentence.bytes().filter(|b| marks.contains(b)).count();
     // Most sentences have too few digits and symbols to be anything else.
     if sentence.bytes().filter(|b| matches!(b, b'/'..=b'=' | b'{'..=b'}')).count() < 4 {
