@@ -2,6 +2,7 @@
 // here, and all of them in long/fidelity.test.js.
 
 import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
 import { after, test } from "node:test";
 import { assertAllMatch, load, loadError, score } from "./support/api.js";
 import {
@@ -11,6 +12,7 @@ import {
   SOFTWARE_GPU,
   WITHOUT_RELAXED_SIMD,
 } from "./support/browsers.ts";
+import { BUNDLE, CLI } from "./support/paths.ts";
 import { assertMatches, MODEL_WRITTEN, OPENING } from "./support/reference.ts";
 import { serveSite } from "./support/server.ts";
 
@@ -21,6 +23,14 @@ const page = await open(browser, url);
 after(() => Promise.all([browser.close(), site.close()]));
 
 const SHORTEST = MODEL_WRITTEN[1];
+const words = ["score", "--method", "binoculars", "--json", "--device", "cpu", "--models", BUNDLE];
+const native = JSON.parse(execFileSync(CLI, words, { input: SHORTEST.text, encoding: "utf8" }));
+
+/** On a CPU, only the sums over the vocabulary may round differently. */
+function assertAsNative(got) {
+  assertMatches(got, SHORTEST);
+  assert.ok(Math.abs(got.value - native.value) < 1e-5, `${got.value}, and ${native.value} natively`);
+}
 
 test("the relaxed build matches, on a page that is not cross-origin isolated", async (t) => {
   const { engine } = await load(page);
@@ -33,6 +43,7 @@ test("the number of workers changes no value", async () => {
   const { text } = SHORTEST;
   await load(page, { threads: 1 });
   const alone = await score(page, text);
+  assertAsNative(alone);
   for (const threads of [3, 16]) {
     await load(page, { threads });
     assert.deepEqual(await score(page, text), alone, `${threads} workers`);
@@ -49,7 +60,7 @@ test("the plain build is chosen without relaxed SIMD, and matches", async (t) =>
     site.requests.filter(({ path }) => path.includes("relaxed")),
     [],
   );
-  assertMatches(await score(plain, SHORTEST.text), SHORTEST);
+  assertAsNative(await score(plain, SHORTEST.text));
 });
 
 test("auto prefers the CPU to a software adapter", async () => {
@@ -84,5 +95,5 @@ test("Firefox matches", async (t) => {
   await page.goto(url);
   const { engine } = await load(page);
   t.diagnostic(`kernel: ${engine.kernel}`);
-  assertMatches(await score(page, SHORTEST.text), SHORTEST);
+  assertAsNative(await score(page, SHORTEST.text));
 });

@@ -1,5 +1,5 @@
-// Verdicts across kernels, browsers and devices. None may move between `human` and a flag, and the target is that
-// 99% agree. Texts of 70 words fall short of that, since many lie near a threshold, so their share is only printed.
+// Verdicts across kernels, browsers and devices, on texts of 70 words, many of which lie near a threshold. Every CPU
+// gives the same verdicts and scores. A GPU rounds differently, but may move none between `human` and a flag.
 
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
@@ -18,9 +18,10 @@ const CORPUS = join(ROOT, "../shared/corpus");
 const N_TEXTS = 120;
 /** A software GPU is slow. */
 const N_GPU_TEXTS = 4;
+const N_WORDS = 70;
 
-/** The words of human and machine texts in turn, with at least so many each. */
-function sources(nWords) {
+/** The words of human and machine texts in turn. */
+function sources() {
   if (!existsSync(CORPUS)) {
     console.log("There is no ../shared/corpus, so the texts are cut from a model's article and a licence.");
     const both = [readFileSync(join(ROOT, "LICENSE-APACHE"), "utf8"), ARTICLE].map((text) => text.split(/\s+/));
@@ -31,19 +32,18 @@ function sources(nWords) {
   );
   const rows = lines.map((line) => JSON.parse(line)).filter(({ split, attack }) => split === "test" && !attack);
   const both = ["human", "machine"].map((label) =>
-    rows.filter((row) => row.label === label).map(({ text }) => text.split(" ")).filter((words) => words.length >= nWords),
+    rows.filter((row) => row.label === label).map(({ text }) => text.split(" ")).filter((words) => words.length >= N_WORDS),
   );
   return Array.from({ length: N_TEXTS }, (_, i) => both[i % 2][Math.floor((i / N_TEXTS) * both[i % 2].length)]);
 }
 
-const textsOf = (nWords) => sources(nWords).map((words) => words.slice(0, nWords).join(" "));
-const short = textsOf(70);
+const texts = sources().map((words) => words.slice(0, N_WORDS).join(" "));
 const [site, scratch] = [await serveSite(), mkdtempSync(join(tmpdir(), "twinlens-"))];
 after(() => site.close());
 after(() => rmSync(scratch, { recursive: true }));
 const url = `${site.url}api.html`;
 
-function natively(texts, ...options) {
+function natively(...options) {
   const file = join(scratch, "texts.jsonl");
   writeFileSync(file, texts.map((text) => JSON.stringify({ text })).join("\n"));
   const words = ["check", file, "--json", "--english-only", "--device", "cpu", "--models", BUNDLE, ...options];
@@ -52,7 +52,7 @@ function natively(texts, ...options) {
 
 async function inPage(page, device = "cpu", count = N_TEXTS) {
   await load(page, { device });
-  return page.evaluate((texts) => window.detector.checkMany(texts, { languages: false }), short.slice(0, count));
+  return page.evaluate((texts) => window.detector.checkMany(texts, { languages: false }), texts.slice(0, count));
 }
 
 async function inChromium(t, initScript, ...options) {
@@ -69,35 +69,29 @@ async function inFirefox(t) {
   return inPage(page);
 }
 
-/** Returns the share of verdicts that agree. None may have moved between `human` and a flag. */
-function compare(t, expected, reports) {
+function compare(t, expected, reports, device) {
   const changed = reports.map(({ verdict }, i) => [expected[i].verdict, verdict]).filter(([before, now]) => before !== now);
   const gap = Math.max(...reports.map(({ score }, i) => Math.abs(score - expected[i].score)));
   const nSame = reports.length - changed.length;
   t.diagnostic(`${nSame} of ${reports.length} agree between ${expected[0].engine.kernel} and ${reports[0].engine.kernel}`);
-  t.diagnostic(`scores differ by up to ${gap.toFixed(2)}; ${changed.map((pair) => pair.join(" to ")).join(", ")}`);
+  t.diagnostic(`scores differ by up to ${gap.toPrecision(2)}; ${changed.map((pair) => pair.join(" to ")).join(", ")}`);
   assert.deepEqual(changed.filter((pair) => pair.includes("human") && !pair.includes("inconclusive")), []);
-  return nSame / reports.length;
+  if (device === "cpu") assert.ok(changed.length === 0 && gap < 1e-4);
 }
 
-const expected = natively(short);
+const expected = natively();
 
 const PLATFORMS = {
-  "the portable kernel": ["cpu", () => natively(short, "--kernel", "portable")],
+  "the portable kernel": ["cpu", () => natively("--kernel", "portable")],
   "Chromium": ["cpu", (t) => inChromium(t)],
   "Chromium without relaxed SIMD": ["cpu", (t) => inChromium(t, WITHOUT_RELAXED_SIMD)],
   "Firefox": ["cpu", inFirefox],
   "WebGPU": ["gpu", (t) => inChromium(t, undefined, "gpu", N_GPU_TEXTS)],
 };
 for (const [name, [device, check]] of Object.entries(PLATFORMS)) {
-  test(`${name} moves no verdict between human and a flag`, async (t) => {
+  test(`${name} agrees with this CPU's own kernel`, async (t) => {
     const reports = await check(t);
     assert.ok(reports.every(({ engine }) => engine.device === device));
-    compare(t, expected, reports);
+    compare(t, expected, reports, device);
   });
 }
-
-test("on texts of 200 words, 99% of verdicts agree between kernels", (t) => {
-  const texts = textsOf(200);
-  assert.ok(compare(t, natively(texts), natively(texts, "--kernel", "portable")) >= 0.99);
-});
