@@ -1,5 +1,5 @@
 //! The persistent homology dimension (PHD) of a text's encoder states: Tulchinskii et al. 2023. Low means
-//! machine. `docs/dimension.md` gives the method.
+//! machine. `docs/methods.md` gives the method.
 
 mod growth;
 mod tree;
