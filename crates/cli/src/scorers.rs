@@ -40,7 +40,7 @@ impl Scored {
 pub struct Scorers<'a> {
     runtime: &'a Runtime,
     /// Its seed is PHD's too.
-    pub options: Options,
+    options: Options,
     pub detector: Option<Detector<Engine<Threads>>>,
     encoder: Option<CliEncoder>,
     filler: Option<MaskFiller>,

@@ -23,19 +23,8 @@ impl Generator {
 
     /// A message for the instruct model to answer.
     pub fn chat(&self, message: &str) -> Result<Vec<u32>> {
-        self.dialogue(&[], message, "")
-    }
-
-    /// A message after earlier ones and their answers. The model goes on from `opening`.
-    pub fn dialogue(&self, earlier: &[(&str, &str)], message: &str, opening: &str) -> Result<Vec<u32>> {
-        let earlier =
-            earlier.iter().flat_map(|&(message, answer)| [("user", message), ("assistant", answer)]);
-        let turns = [("system", SYSTEM)]
-            .into_iter()
-            .chain(earlier)
-            .chain([("user", message), ("assistant", opening)]);
         let mut ids = Vec::new();
-        for (speaker, text) in turns {
+        for (speaker, text) in [("system", SYSTEM), ("user", message), ("assistant", "")] {
             if !ids.is_empty() {
                 ids.push(END_OF_TURN);
                 ids.extend(self.plain("\n")?);

@@ -16,7 +16,7 @@ use twinlens_core::report::Score;
 pub use fill::{Fill, Gapped, MaskFiller};
 pub use outcome::{DetectGpt, Reason};
 use perturbations::Perturbations;
-pub use perturbations::{DEFAULT_PERTURBATIONS, MAX_PERTURBATIONS, Options};
+pub use perturbations::{DEFAULT_PERTURBATIONS, Options};
 pub use weights::{PartId, T5_BASE};
 
 /// DetectGPT's result for a text exactly as given. `score` gives `Method::Perplexity` for a few texts at a

@@ -11,7 +11,7 @@ use crate::fill::{Fill, Gapped};
 use crate::masks::{self, MIN_WORDS};
 
 pub const DEFAULT_PERTURBATIONS: u32 = 20;
-pub const MAX_PERTURBATIONS: u32 = 1000;
+const MAX_PERTURBATIONS: u32 = 1000;
 const MAX_TRIES: u32 = 10;
 /// Pieces that T5 fills together. Each holds about 20 MB of keys and values.
 const BATCH: usize = if cfg!(target_arch = "wasm32") { 5 } else { 10 };
@@ -20,7 +20,7 @@ const BATCH: usize = if cfg!(target_arch = "wasm32") { 5 } else { 10 };
 #[cfg_attr(feature = "typescript", derive(ts_rs::TS), ts(rename = "DetectGptOptions"))]
 #[serde(default, rename_all = "camelCase")]
 pub struct Options {
-    /// How many perturbations are made, 1 to 1,000. Each takes as long as scoring the text.
+    /// How many perturbations are made, 1 to 1,000. The time grows in step.
     pub perturbations: u32,
     pub seed: u32,
 }

@@ -19,10 +19,10 @@ use twinlens_core::report::Note;
 use twinlens_generate::{Candidate, Sampler, Sampling, Step, draw};
 
 pub use self::detection::{CLEARS_NOTHING, Colour, Detection, Stretch, Token};
-use self::evidence::{Chance, Draws, Mark, normal_tail, z_score};
-pub use self::evidence::{FALSE_ALARM, Z_THRESHOLD};
+pub use self::evidence::Z_THRESHOLD;
+use self::evidence::{Chance, Draws, FALSE_ALARM, Mark, normal_tail, z_score};
 use self::green::GreenList;
-pub use self::options::{DEFAULT_KEY, DEMO_KEYS, Options, Scheme, parse_key};
+pub use self::options::{Options, Scheme, parse_key};
 use self::synthid::SynthId;
 pub use self::tokenizer::{ModelConfig, Tokenizer};
 pub use self::writing::{Writing, Written};

@@ -4,9 +4,9 @@ use serde_json::{Value, json};
 
 use crate::evidence::{Mark, normal_tail, z_score};
 use crate::green::{GreenList, TABLE_SIZE};
+use crate::options::{DEFAULT_KEY, Options, Scheme};
 use crate::shuffle::Shuffle;
 use crate::synthid::{SynthId, absorb, hash};
-use crate::{DEFAULT_KEY, Options, Scheme};
 
 const VOCAB_SIZE: u32 = 49_152;
 
