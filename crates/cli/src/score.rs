@@ -2,7 +2,7 @@
 
 use anyhow::{Result, ensure};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use twinlens_core::error_rates::{Named, Rated};
+use twinlens_core::error_rates::{ErrorRate, Named, Rated};
 use twinlens_core::methods::Method;
 use twinlens_engine::run::Reader;
 use twinlens_perturb::{DEFAULT_PERTURBATIONS, Options};
@@ -74,11 +74,13 @@ pub async fn run(
         }
     }
     if let Some(rate) = last_rate.filter(|_| !json) {
-        terminal::print(
-            rate.map_or("Its error rate has not been measured with this pair.", |rate| &rate.summary),
-        )?;
+        terminal::print(summary_of(rate))?;
     }
     inputs.finish()
+}
+
+pub fn summary_of(rate: Option<&ErrorRate>) -> &str {
+    rate.map_or("Its error rate has not been measured with this pair.", |rate| &rate.summary)
 }
 
 fn print(name: &str, text: &str, method: Method, result: &Scored) -> Result<()> {
