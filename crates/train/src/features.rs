@@ -1,6 +1,7 @@
 //! What the engine makes of each window, kept in a folder: a file for each, named by its tokens.
 //! A run that was broken off goes on where it stopped, and a refit runs no model.
 
+use std::fmt::Display;
 use std::fs::File;
 use std::io::{Read, Seek, SeekFrom};
 use std::ops::Range;
@@ -17,16 +18,21 @@ use twinlens_engine::run::plan::Depth;
 use twinlens_engine::run::{Pass, Reader, Window};
 use twinlens_engine::tokenizer::Tokenizer;
 use twinlens_engine::weights::pair::{Pair, hash};
-use twinlens_engine::weights::parts::{decode, encode};
+use twinlens_engine::weights::parts::encode;
 use twinlens_native::write_whole;
 
 /// The files of one pair.
 #[derive(Clone)]
 pub struct Folder(PathBuf);
 
-fn storage_error(path: &Path, cause: &std::io::Error) -> Error {
+fn storage_error(path: &Path, cause: &impl Display) -> Error {
     ErrorCode::Storage
         .error(format!("cannot use {} ({cause}); make room, or set TWINLENS_CACHE", path.display()))
+}
+
+/// Whether the file holds exactly so many values in half precision.
+pub(crate) fn has_halves(path: &Path, n_values: usize) -> bool {
+    path.metadata().is_ok_and(|file| file.len() == (n_values * size_of::<f16>()) as u64)
 }
 
 impl Folder {
@@ -61,7 +67,17 @@ impl Folder {
     }
 
     pub fn evidence(&self, ids: &[u32]) -> Result<Vec<Evidence>> {
-        Ok(decode(&self.read(ids, Depth::Pair)?))
+        postcard::from_bytes(&self.read(ids, Depth::Pair)?)
+            .map_err(|cause| storage_error(&self.path(ids, Depth::Pair), &cause))
+    }
+
+    /// A crash or a power cut can leave a file cut short.
+    fn has(&self, ids: &[u32], depth: Depth, width: usize) -> bool {
+        match depth {
+            // The last token has no state.
+            Depth::First => has_halves(&self.path(ids, depth), (ids.len() - 1) * TAPS.len() * width),
+            Depth::Observer | Depth::Pair => self.evidence(ids).is_ok(),
+        }
     }
 
     /// Reads and keeps the windows that are not yet kept.
@@ -72,10 +88,10 @@ impl Folder {
         depth: Depth,
         on_progress: &dyn Fn(ScoreProgress),
     ) -> Result<()> {
-        let missing: Vec<&[u32]> =
-            windows.iter().copied().filter(|ids| !self.path(ids, depth).exists()).collect();
-        let mut progress = ScoreProgress { done: 0, total: missing.iter().map(|ids| ids.len() as u32).sum() };
         let width = reader.pair().config.hidden_size;
+        let missing: Vec<&[u32]> =
+            windows.iter().copied().filter(|ids| !self.has(ids, depth, width)).collect();
+        let mut progress = ScoreProgress { done: 0, total: missing.iter().map(|ids| ids.len() as u32).sum() };
         let mut next = missing.iter();
         let mut keep = |window: Window| {
             let ids = next.next().expect("a window was asked for");

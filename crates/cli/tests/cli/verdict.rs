@@ -282,7 +282,17 @@ fn a_head_can_be_trained_calibrated_loaded_and_evaluated() {
 
     assert!(run("calibrate --split test").stderr.contains("needs 100 different texts"));
     assert!(run("train --without other").stderr.contains("there are 22 and 0"));
+    run("train --steps 1").ok();
+    let cut_short = ["states", "evidence"].map(|kind| {
+        let files = walkdir::WalkDir::new(sandbox.path("cache/features")).into_iter().flatten();
+        let mut paths = files.map(walkdir::DirEntry::into_path);
+        let path = paths.find(|path| path.extension().is_some_and(|ending| ending == kind)).unwrap();
+        let whole = std::fs::read(&path).unwrap();
+        std::fs::write(&path, &whole[..whole.len() - 1]).unwrap();
+        (path, whole)
+    });
     run("train --steps 60").ok();
+    assert!(cut_short.iter().all(|(path, whole)| std::fs::read(path).unwrap() == *whole));
     run("calibrate --split calibration --head head.json --out school.json").ok();
     assert_eq!(sandbox.check("--calibration school.json", &["Hello"])[0]["engine"]["calibration"], "school");
     let evaluation = &run("eval --split test --calibration school.json --min-words 40 --json").ok().json()[0];

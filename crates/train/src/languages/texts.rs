@@ -16,6 +16,7 @@ use twinlens_eval::{Kind, Row};
 use twinlens_languages::{MODEL, document, prepare_in};
 use twinlens_native::write_whole;
 
+use crate::features::has_halves;
 use crate::sample::seed_of;
 
 /// English rows bring the genres and generators that the other languages lack. The fit takes so many
@@ -85,7 +86,7 @@ pub async fn read<'a>(
         on_progress(ScoreProgress { done: texts.len() as u32, total: chosen.len() as u32 });
         let path = folder.join(file_name(document, layer));
         let unusable = || format!("cannot use {}; make room, or set TWINLENS_CACHE", path.display());
-        if !path.exists() {
+        if !has_halves(&path, document.sentence_ends.len() * WIDTH) {
             let sums = sums(encoder, document, layer).await?.mapv(f16::from_f32);
             write_whole(&path, bytemuck::cast_slice(&sums.into_raw_vec_and_offset().0))
                 .with_context(unusable)?;
