@@ -11,7 +11,7 @@ use twinlens_engine::detector::head::Head;
 use twinlens_eval::Label;
 
 use crate::inputs::{Inputs, Record, read_text};
-use crate::labelled::Selection;
+use crate::labelled::{Selection, check_out};
 use crate::runtime::Runtime;
 use crate::terminal;
 
@@ -62,6 +62,7 @@ impl Record for Line {
 }
 
 pub async fn run(Arguments { inputs, out, name, head, selection, runtime }: Arguments) -> Result<()> {
+    check_out(&out, &[".json"])?;
     let parse = |path: PathBuf| {
         from_json::<Head>(&read_text(&path)?, "train").with_context(|| path.display().to_string())
     };

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use twinlens_eval::render::count;
+use twinlens_core::wording::count;
 use twinlens_retrieval::{Added, DEFAULT_THRESHOLD, Finding, MIN_WORDS, Match, Matcher, Writer};
 
 use crate::inputs::{Inputs, Text};
@@ -53,7 +53,7 @@ fn add(Arguments { inputs, index, json }: Arguments) -> Result<()> {
     }
     let counts @ Added { added, known, empty, total } = writer.finish()?;
     terminal::clear();
-    let [added, known, empty, total] = [added, known, empty, total].map(|n| count(n as usize));
+    let [added, known, empty, total] = [added, known, empty, total].map(count);
     let index = terminal::printable(&index.display().to_string());
     terminal::print(&match json {
         true => serde_json::to_string(&counts)?,

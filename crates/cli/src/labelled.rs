@@ -1,13 +1,17 @@
 //! What the commands on labelled texts share.
 
+use std::path::Path;
+
 use anyhow::{Result, bail, ensure};
 use serde_json::Value;
+use twinlens_documents::is_document;
 use twinlens_engine::run::{Engine, Reader};
 use twinlens_eval::{Label, Row};
 use twinlens_native::Threads;
 use twinlens_train::features::{Folder, Kept};
 
 use crate::inputs::Record;
+use crate::inputs::folders::ends_in;
 use crate::runtime::{Runtime, cache_folder};
 use crate::terminal;
 
@@ -77,4 +81,15 @@ impl Without {
 
 pub fn feature_folder(reader: &impl Reader) -> Result<Folder> {
     Ok(Folder::new(&cache_folder("features")?, reader.pair()))
+}
+
+/// Refuses before a long run, not after it. `--out *.jsonl` would overwrite the first of the inputs.
+pub fn check_out(out: &Path, endings: &[&str]) -> Result<()> {
+    let (name, ending) = (out.display(), endings[0]);
+    ensure!(!out.is_dir(), "{name} is a folder; give --out a name that ends in {ending}");
+    ensure!(
+        !out.is_file() || ends_in(out, endings) || !is_document(&out.to_string_lossy()),
+        "{name} may hold texts, and would be overwritten; give --out a name that ends in {ending}"
+    );
+    Ok(())
 }

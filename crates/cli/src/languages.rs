@@ -1,22 +1,15 @@
-//! Other languages than English: their verdicts beside the main check's, and the fit of their head.
-
-use std::path::Path;
+//! The main check, with the verdicts in other languages than English.
 
 use anyhow::Result;
 use twinlens_core::options::{CheckOptions, ScoreProgress};
 use twinlens_core::prepare::Passages;
 use twinlens_core::report::Report;
-use twinlens_engine::detector::calibration::to_json;
 use twinlens_engine::detector::{Detector, Event};
 use twinlens_engine::run::Reader;
-use twinlens_eval::Row;
-use twinlens_eval::render::{Table, interval, markdown, name, percent};
-use twinlens_languages::{Judge, MODEL};
-use twinlens_train::languages::Validation;
+use twinlens_languages::Judge;
 
 use crate::encoder::{self, CliEncoder};
-use crate::runtime::{Runtime, cache_folder};
-use crate::terminal;
+use crate::runtime::Runtime;
 
 pub struct Checker<'a, R> {
     detector: Detector<R>,
@@ -66,43 +59,4 @@ impl<'a, R: Reader> Checker<'a, R> {
         }
         Ok(reports)
     }
-}
-
-/// The calibration takes its name from its file.
-pub async fn train(rows: &[&Row], out: &Path, runtime: &Runtime) -> Result<()> {
-    let (mut encoder, folder) = (encoder::open(runtime), cache_folder("features")?.join(MODEL.name()));
-    let stem = out.file_stem().unwrap_or_default().to_string_lossy().into();
-    let (calibration, validations) =
-        twinlens_train::languages::train(&mut encoder, &folder, rows, stem, &terminal::show_texts).await?;
-    terminal::write(out, to_json(&calibration).as_bytes())?;
-
-    let row = |Validation { code, separation, flagged }: &Validation| {
-        let smallest_fpr = calibration.languages.get(code).map(|language| language.table.smallest_fpr());
-        let mut cells = vec![
-            name(code),
-            format!("{} / {}", separation.human.texts, separation.machine.texts),
-            interval(separation.auroc, |area| format!("{area:.3}")),
-            interval(separation.detection[0].detected, percent),
-            smallest_fpr.map_or("no verdict".into(), |fpr| fpr.to_string()),
-        ];
-        cells.extend(flagged.map(|rate| rate.map_or("–".into(), |rate| percent(rate.estimate.value))));
-        cells
-    };
-    let header = [
-        "Language",
-        "Human / machine",
-        "AUROC",
-        "Caught at 5%",
-        "Strictest fpr",
-        "Humans flagged",
-        "Machines flagged",
-    ];
-    let table = Table::new(
-        "Cross-validation, and the thresholds at an fpr of 0.05",
-        &header,
-        validations.iter().map(row),
-    );
-    terminal::print(&markdown::table(&table))?;
-    terminal::note(&format!("the head and its calibration are in {}", out.display()));
-    Ok(())
 }

@@ -132,7 +132,8 @@ fn clear() -> Result<()> {
     // In case the folder is also someone's own.
     let is_hash = |name: &str| name.len() == 64 && name.bytes().all(|byte| byte.is_ascii_hexdigit());
     let is_ours = |name: &str| is_hash(name) || name.starts_with(UNFINISHED);
-    for entry in std::fs::read_dir(&cache).into_iter().flatten() {
+    let entries = cache.exists().then(|| std::fs::read_dir(&cache)).transpose();
+    for entry in entries.with_context(|| format!("cannot read {}", cache.display()))?.into_iter().flatten() {
         let entry = entry?;
         if is_ours(&entry.file_name().to_string_lossy()) {
             std::fs::remove_file(entry.path())

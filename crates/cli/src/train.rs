@@ -1,15 +1,18 @@
 //! `twinlens train`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use twinlens_engine::detector::calibration::to_json;
 use twinlens_eval::Row;
+use twinlens_eval::render::{Table, interval, markdown, name, percent};
+use twinlens_languages::MODEL;
+use twinlens_train::languages::Validation;
 
 use crate::inputs::Inputs;
-use crate::labelled::{Without, feature_folder};
-use crate::runtime::Runtime;
-use crate::terminal;
+use crate::labelled::{Without, check_out, feature_folder};
+use crate::runtime::{Runtime, cache_folder};
+use crate::{encoder, terminal};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -31,11 +34,12 @@ pub struct Arguments {
 }
 
 pub async fn run(Arguments { inputs, out, languages, without, steps, runtime }: Arguments) -> Result<()> {
+    check_out(&out, &[".json"])?;
     let rows: Vec<Row> = inputs.records().collect();
     without.check(&rows)?;
     if languages {
         let rows: Vec<&Row> = rows.iter().filter(|row| !without.leaves_out(row)).collect();
-        crate::languages::train(&rows, &out, &runtime).await?;
+        for_languages(&rows, &out, &runtime).await?;
         return inputs.finish();
     }
     let mut engine = runtime.engine().await?;
@@ -56,4 +60,43 @@ pub async fn run(Arguments { inputs, out, languages, without, steps, runtime }: 
         out.display()
     ))?;
     inputs.finish()
+}
+
+/// The calibration takes its name from its file.
+async fn for_languages(rows: &[&Row], out: &Path, runtime: &Runtime) -> Result<()> {
+    let (mut encoder, folder) = (encoder::open(runtime), cache_folder("features")?.join(MODEL.name()));
+    let stem = out.file_stem().unwrap_or_default().to_string_lossy().into();
+    let (calibration, validations) =
+        twinlens_train::languages::train(&mut encoder, &folder, rows, stem, &terminal::show_texts).await?;
+    terminal::write(out, to_json(&calibration).as_bytes())?;
+
+    let row = |Validation { code, separation, flagged }: &Validation| {
+        let smallest_fpr = calibration.languages.get(code).map(|language| language.table.smallest_fpr());
+        let mut cells = vec![
+            name(code),
+            format!("{} / {}", separation.human.texts, separation.machine.texts),
+            interval(separation.auroc, |area| format!("{area:.3}")),
+            interval(separation.detection[0].detected, percent),
+            smallest_fpr.map_or("no verdict".into(), |fpr| fpr.to_string()),
+        ];
+        cells.extend(flagged.map(|rate| rate.map_or("–".into(), |rate| percent(rate.estimate.value))));
+        cells
+    };
+    let header = [
+        "Language",
+        "Human / machine",
+        "AUROC",
+        "Caught at 5%",
+        "Strictest fpr",
+        "Humans flagged",
+        "Machines flagged",
+    ];
+    let table = Table::new(
+        "Cross-validation, and the thresholds at an fpr of 0.05",
+        &header,
+        validations.iter().map(row),
+    );
+    terminal::print(&markdown::table(&table))?;
+    terminal::note(&format!("the head and its calibration are in {}", out.display()));
+    Ok(())
 }

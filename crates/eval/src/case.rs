@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use twinlens_core::report::{Report, Verdict};
+use twinlens_core::report::Report;
 
 use crate::row::{given, primary_language};
 use crate::{Groups, Judged, Kind, Options, Row};
@@ -70,7 +70,7 @@ impl<'a> Case<'a> {
     }
 
     pub fn is_flagged(&self) -> bool {
-        matches!(self.report.verdict, Verdict::Machine | Verdict::Mixed)
+        self.report.is_flagged()
     }
 
     pub fn generator(&self) -> &'a str {

@@ -17,7 +17,7 @@ mod verdicts;
 use serde::Serialize;
 use twinlens_core::report::Report;
 
-pub use groups::Groups;
+pub use groups::{Groups, rate_of, separation_of};
 pub use histogram::Histogram;
 pub use methods::{Breakdown, Curve, MethodFigures, Slice, VERDICT_SCORE};
 pub use rate::{Estimate, Rate, Sample, Tally};

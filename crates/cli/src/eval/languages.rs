@@ -11,8 +11,8 @@ use twinlens_core::options::{CheckOptions, ScoreProgress};
 use twinlens_core::report::Report;
 use twinlens_dimension::dimension;
 use twinlens_eval::render::{Table, interval, markdown, percent};
-use twinlens_eval::{Label, Rate, Row, Separation};
-use twinlens_train::languages::{FPR, rate_of, separation_of};
+use twinlens_eval::{Label, Rate, Row, Separation, rate_of, separation_of};
+use twinlens_train::languages::FPR;
 
 use super::compare::{auroc, median};
 use super::{Job, Measurement};
@@ -55,7 +55,7 @@ const LABELS: [Label; 2] = [Label::Human, Label::Machine];
 fn by_language<'a>(rows: impl Iterator<Item = &'a Row>) -> BTreeMap<&'a str, Vec<&'a Row>> {
     let mut languages: BTreeMap<&str, Vec<&Row>> = BTreeMap::new();
     for row in rows.filter(|row| LABELS.contains(&row.label)) {
-        if let Some(code) = row.lang.as_deref().filter(|&code| code != "en") {
+        if let Some(code) = row.lang.as_deref().filter(|_| !row.is_in("en")) {
             languages.entry(code).or_default().push(row);
         }
     }
@@ -74,7 +74,7 @@ pub async fn run(job: Job<'_>) -> Result<Measurement> {
         let texts: Vec<&str> = rows.iter().map(|row| row.text.as_str()).collect();
         let options = CheckOptions { fpr: FPR, ..Default::default() };
         let reports = checker.check(&texts, options, &terminal::show_tokens).await?;
-        figures.verdicts.insert(code, verdicts(code, &rows, &reports));
+        figures.verdicts.insert(code, verdicts(&rows, &reports));
     }
     drop(checker);
 
@@ -91,19 +91,21 @@ pub async fn run(job: Job<'_>) -> Result<Measurement> {
     Measurement::new(&figures, tables.iter().map(markdown::table).collect::<Vec<_>>().join("\n\n"))
 }
 
-fn verdicts(code: &str, rows: &[&Row], reports: &[Report]) -> Verdicts {
+fn verdicts(rows: &[&Row], reports: &[Report]) -> Verdicts {
     let cases = || rows.iter().copied().zip(reports);
     let flagged = |fpr: f64| {
         let is_flagged = |report: &Report| report.p_value.is_some_and(|p_value| p_value <= fpr);
         let those = |label| cases().filter(move |(row, _)| row.label == label);
         LABELS.map(|label| rate_of(those(label).map(|(row, report)| (row, is_flagged(report)))))
     };
-    let mut own = reports.iter().filter(|report| report.language.as_deref() == Some(code));
-    let smallest_fpr = own.find_map(|report| report.smallest_fpr);
+    let mut own =
+        cases().filter(|(row, report)| report.language.as_deref().is_some_and(|code| row.is_in(code)));
+    let smallest_fpr = own.find_map(|(_, report)| report.smallest_fpr);
     Verdicts {
         judged: rate_of(cases().map(|(row, report)| (row, report.p_value.is_some()))),
         separation: separation_of(
             cases().filter_map(|(row, report)| Some((row, report.p_value.and(report.score)?))),
+            0,
         ),
         flagged: flagged(FPR),
         smallest_fpr,
@@ -123,7 +125,7 @@ async fn dimensions(encoder: &mut CliEncoder, rows: &[&Row], seed: u64) -> Resul
         terminal::show_texts(ScoreProgress { done: values.len() as u32, total: rows.len() as u32 });
     }
     let median = |label| median(values.iter().filter(|(row, _)| row.label == label).map(|&(_, value)| value));
-    let separation = separation_of(values.iter().map(|&(row, value)| (row, phd_score(value))));
+    let separation = separation_of(values.iter().map(|&(row, value)| (row, phd_score(value))), 0);
     Ok(Dimensions { medians: LABELS.map(median), separation })
 }
 

@@ -5,7 +5,7 @@ use serde::Serialize;
 use twinlens_core::methods::Method;
 use twinlens_core::options::ScoreProgress;
 use twinlens_eval::render::{Table, interval, markdown};
-use twinlens_eval::{Estimate, Groups, Humans, Kind, Scored};
+use twinlens_eval::{Estimate, Kind, separation_of};
 
 use super::compare::first_words;
 use super::scores::draw;
@@ -25,9 +25,6 @@ struct Figures {
 pub async fn run(job: Job<'_>) -> Result<Measurement> {
     let sets = [Kind::Human, Kind::Chat].map(|kind| draw(&job, job.rows.iter(), kind));
     ensure!(sets.iter().all(|set| !set.is_empty()), "there must be both human texts and chat models'");
-    let mut groups = Groups::default();
-    let numbers = Vec::from_iter(sets.iter().flatten().map(|row| groups.number(row)));
-    let resamples = groups.resamples(job.seed);
 
     let (mut scorers, mut all) = (Scorers::new(job.runtime, Default::default()), Vec::new());
     let (n_humans, total) = (sets[0].len(), (WORDS.len() * sets.concat().len()) as u32);
@@ -36,10 +33,8 @@ pub async fn run(job: Job<'_>) -> Result<Measurement> {
         let texts = Vec::from_iter(sets.iter().flatten().map(|row| first_words(&row.text, words)));
         let auroc = |(method, values): (Method, Vec<Option<f64>>)| {
             let score = |value: Option<f64>| value.map_or(f64::NEG_INFINITY, |value| method.suspicion(value));
-            let scored = |(value, &group)| Scored { score: score(value), group };
-            let mut humans = Vec::from_iter(values.into_iter().zip(&numbers).map(scored));
-            let machines = humans.split_off(n_humans);
-            (method, Humans::new(humans).compare(&[machines], &resamples)[0].auroc)
+            let cases = sets.iter().flatten().copied().zip(values.into_iter().map(score));
+            (method, separation_of(cases, job.seed).auroc)
         };
         let values = scorers.values(&METHODS, &texts).await?;
         all.push(Figures { words, auroc: METHODS.into_iter().zip(values).map(auroc).collect() });

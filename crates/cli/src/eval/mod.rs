@@ -32,7 +32,7 @@ pub struct Arguments {
     /// Measure this in place of the verdict
     #[arg(long, value_name = "NAME")]
     method: Option<Subject>,
-    /// Take at most so many texts of each kind, drawn at random
+    /// With --method or --attack, take at most so many texts of each kind, drawn at random
     #[arg(long, value_name = "N")]
     sample: Option<usize>,
     /// The seed of all that is drawn

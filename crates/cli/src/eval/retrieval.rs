@@ -7,7 +7,7 @@ use anyhow::{Result, ensure};
 use fastrand::Rng;
 use serde::Serialize;
 use twinlens_eval::render::{Table, count, interval, markdown, name, percent};
-use twinlens_eval::{Groups, Kind, Rate, Row, Tally};
+use twinlens_eval::{Kind, Rate, Row, rate_of};
 use twinlens_retrieval::{DEFAULT_THRESHOLD, Finding, MIN_WORDS, Match, Matcher, Writer};
 
 use super::{Job, Measurement};
@@ -135,12 +135,10 @@ fn parts<'a, 'b>(
 }
 
 fn line(texts: String, queries: &[&Query], thresholds: [f64; 2]) -> Option<Line> {
-    let mut groups = Groups::default();
-    let tallies = queries.iter().map(|query| {
+    let matched = rate_of(queries.iter().map(|query| {
         let is_match = matches!(query.found.finding, Finding::Copy | Finding::Paraphrase);
-        Tally::text(groups.number(query.row), is_match && query.is_original != Some(false))
-    });
-    let matched = Rate::of(tallies)?;
+        (query.row, is_match && query.is_original != Some(false))
+    }))?;
     let share = |counts: &dyn Fn(&Query) -> bool| {
         queries.iter().filter(|query| counts(query)).count() as f64 / queries.len() as f64
     };

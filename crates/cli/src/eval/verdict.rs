@@ -9,11 +9,12 @@ use twinlens_eval::{Judged, derive, evaluate};
 
 use super::{Job, Measurement};
 use crate::inputs::in_groups;
+use crate::labelled::check_out;
 use crate::languages::Checker;
 use crate::terminal;
 
 #[derive(clap::Args)]
-#[group(id = "verdict")]
+#[group(id = "verdict", conflicts_with_all = ["method", "attack"])]
 pub struct Options {
     /// Where the report with plots and all tables goes
     #[arg(long, short, value_name = "FILE", default_value = "eval.html")]
@@ -42,6 +43,8 @@ enum Derived {
 
 pub async fn run(mut job: Job<'_>, options: &Options) -> Result<Measurement> {
     let &Options { ref out, full, all_methods, min_words, derive } = options;
+    check_out(out, &[".html", ".htm"])?;
+    ensure!(job.sample.is_none(), "the verdict is measured on all rows; leave out --sample, or add --method");
     let Job { strictness, selection, runtime, .. } = job;
     let rows = std::mem::take(&mut job.rows);
     let rows = match derive {

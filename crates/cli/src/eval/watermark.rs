@@ -4,7 +4,7 @@ use anyhow::Result;
 use serde::Serialize;
 use twinlens_core::options::ScoreProgress;
 use twinlens_eval::render::{Table, count, interval, markdown, percent};
-use twinlens_eval::{Groups, Kind, Label, Rate, Row, Tally};
+use twinlens_eval::{Kind, Label, Rate, Row, rate_of};
 use twinlens_generate::{Generation, Request, Role, Sampling};
 use twinlens_watermark::{Detection, Options, Scheme, Stretch, Watermark, Z_THRESHOLD};
 
@@ -108,13 +108,13 @@ fn measure(
         hidden.push(detection);
     }
 
-    let (mut groups, mut flagged) = (Groups::default(), Vec::new());
+    let mut flagged = Vec::new();
     let (mut n_with_stretch, mut n_above, mut n_above_when_cut) = (0, 0, 0);
     for (index, row) in humans.iter().enumerate() {
         let detection = watermark.detect(&row.text, true)?;
         let cut = watermark.detect(&first_tokens(&row.text, &detection, N_TOKENS), false)?;
         n_above_when_cut += usize::from(is_above(&cut));
-        flagged.push(Tally::text(groups.number(row), detection.watermarked));
+        flagged.push((*row, detection.watermarked));
         n_with_stretch += usize::from(!detection.stretches.is_empty());
         n_above += usize::from(is_above(&detection));
         terminal::show_texts(ScoreProgress { done: index as u32 + 1, total: humans.len() as u32 });
@@ -127,7 +127,7 @@ fn measure(
         hidden_found: rate(overlaps.iter().map(|&overlap| overlap > 0.0)),
         hidden_caught: rate(hidden.iter().map(is_above)),
         median_overlap: median(overlaps),
-        humans_flagged: Rate::of(flagged.into_iter()),
+        humans_flagged: rate_of(flagged.into_iter()),
         humans_with_stretch: n_with_stretch,
         humans_above_threshold: [n_above, n_above_when_cut],
     })

@@ -60,3 +60,30 @@ fn style_needs_no_models_and_says_that_it_decides_nothing() {
     assert!(printed.contains("crucial") && printed.contains("does not tell who wrote it"), "{printed}");
     assert_eq!(sandbox.run_with("style --json", "").ok().json()[0]["measures"][0]["value"], json!(null));
 }
+
+#[test]
+fn an_output_never_replaces_texts_and_an_option_that_would_do_nothing_is_refused() {
+    let (sandbox, row) = (Sandbox::new(), json!({ "text": "Hello", "label": "human", "lang": "en-GB" }));
+    for name in ["a.jsonl", "b.jsonl"] {
+        sandbox.write_lines(name, [row.clone()]);
+    }
+    sandbox.write("cache/models", "not a folder");
+    for (command, cause) in [
+        ("eval --out a.jsonl b.jsonl", "would be overwritten"),
+        ("train --out a.jsonl b.jsonl", "would be overwritten"),
+        ("calibrate --out a.jsonl b.jsonl", "would be overwritten"),
+        ("calibrate --out cache b.jsonl", "is a folder"),
+        ("eval b.jsonl --sample 1", "leave out --sample"),
+        ("eval b.jsonl --method style --derive joined", "cannot be used with"),
+        ("eval b.jsonl --attack spacing --min-words 5", "cannot be used with"),
+        (
+            "eval b.jsonl --method languages --device cpu --models BUNDLE",
+            "no text has a `lang` other than en",
+        ),
+        ("models clear", "cannot read"),
+    ] {
+        let output = sandbox.run(command);
+        assert!(output.code == 2 && output.stderr.contains(cause), "{command}: {}", output.stderr);
+    }
+    assert_eq!(std::fs::read_to_string(sandbox.path("a.jsonl")).unwrap(), format!("{row}\n"));
+}

@@ -156,7 +156,7 @@ pub fn name(name: &str) -> String {
 }
 
 pub fn count(n: usize) -> String {
-    if n < 1000 { n.to_string() } else { format!("{},{:03}", count(n / 1000), n % 1000) }
+    twinlens_core::wording::count(n as u64)
 }
 
 fn sample(sample: Sample) -> String {

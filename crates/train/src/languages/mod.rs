@@ -1,6 +1,5 @@
 //! Fits and calibrates the head for other languages than English. `docs/languages.md` gives the method.
 
-mod figures;
 mod fit;
 mod texts;
 mod thresholds;
@@ -12,10 +11,9 @@ use anyhow::{Result, ensure};
 use twinlens_core::options::ScoreProgress;
 use twinlens_core::verdict::{Origin, Piece, search};
 use twinlens_encoder::Encode;
-use twinlens_eval::{Label, Rate, Row, Separation};
+use twinlens_eval::{Label, Rate, Row, Separation, rate_of, separation_of};
 use twinlens_languages::{Calibrated, Calibration};
 
-pub use self::figures::{rate_of, separation_of};
 use self::fit::fit;
 use self::texts::Text;
 use crate::MIN_SAMPLES;
@@ -80,7 +78,7 @@ pub async fn train(
     let (mut languages, mut validations) = (BTreeMap::new(), Vec::new());
     for (code, scored) in by_language.into_iter().filter(|(_, scored)| !scored.is_empty()) {
         let findings: Vec<_> = scored.iter().filter_map(|(row, text)| Some((*row, search(text)?))).collect();
-        let separation = separation_of(findings.iter().map(|(row, finding)| (*row, finding.score)));
+        let separation = separation_of(findings.iter().map(|(row, finding)| (*row, finding.score)), 0);
         let catches_enough =
             separation.detection[0].detected.is_some_and(|caught| caught.value >= MIN_CAUGHT);
         let mut flagged = [None; 2];

@@ -7,8 +7,8 @@ use twinlens_core::methods::Method;
 use twinlens_core::options::ScoreProgress;
 use twinlens_dimension::dimension;
 use twinlens_eval::render::{Table, interval, percent};
-use twinlens_eval::{Kind, Label, Rate, Row, Separation};
-use twinlens_train::languages::{FPR, rate_of, separation_of};
+use twinlens_eval::{Kind, Label, Rate, Row, Separation, rate_of, separation_of};
+use twinlens_train::languages::FPR;
 
 use super::phd_score;
 use crate::encoder::CliEncoder;
@@ -56,7 +56,7 @@ pub async fn compare(encoder: &mut CliEncoder, job: &Job<'_>) -> Result<Vec<Comp
             let as_machines: Vec<Row> =
                 learners.iter().map(|&(row, _)| Row { label: Label::Machine, ..row.clone() }).collect();
             let as_machines = as_machines.iter().zip(learners.iter().map(|&(_, score)| score));
-            let separation = separation_of(natives.iter().copied().chain(as_machines));
+            let separation = separation_of(natives.iter().copied().chain(as_machines), 0);
             comparisons.push(Comparison { method, same_lengths, flagged, separation });
         }
     }
