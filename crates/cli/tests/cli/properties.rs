@@ -4,7 +4,7 @@ use fastrand::Rng;
 use pollster::block_on;
 use twinlens_core::evidence::Evidence;
 use twinlens_core::options::{CheckOptions, Device};
-use twinlens_core::report::{EngineInfo, Reason, Report, Verdict};
+use twinlens_core::report::{EngineInfo, Report, Verdict};
 use twinlens_core::verdict::{Logits, judge};
 use twinlens_cpu::Cpu;
 use twinlens_engine::backend::Backend;
