@@ -106,12 +106,42 @@ fn answers_of_one_sentence_share_their_worksheet() {
 }
 
 #[test]
+fn short_answers_share_a_shorter_question() {
+    let mut rng = Rng::with_seed(7);
+    let own = [(); 12].map(|()| essay(&mut rng, 2));
+    let texts = own.each_ref().map(|own| format!("{QUESTION}\n\n{own}"));
+    assert_eq!(judged(&mut Shared::default(), &texts), own);
+}
+
+#[test]
+fn answers_of_a_few_words_share_their_worksheet() {
+    let mut rng = Rng::with_seed(8);
+    let questions = [(); 6].map(|()| essay(&mut rng, 2));
+    let sheets = [(); 12].map(|()| {
+        let answer = |_| Vec::from_iter(essay(&mut rng, 1).split(' ').take(4)).join(" ") + ".";
+        questions.each_ref().map(answer)
+    });
+    let filled = |answers: &[String; 6]| {
+        String::from_iter(
+            questions.iter().zip(answers).map(|(question, answer)| format!("{question}\n\n{answer}\n\n")),
+        )
+    };
+    let left = judged(&mut Shared::default(), &sheets.each_ref().map(filled));
+    assert_eq!(left, sheets.map(|answers| answers.join(" ")));
+}
+
+#[test]
 fn a_file_that_joins_all_the_essays_changes_none_of_them() {
     let mut rng = Rng::with_seed(6);
     let own = [(); 3].map(|()| essay(&mut rng, 12));
-    let mut texts = Vec::from_iter(own.iter().map(|own| format!("{QUESTION}\n\n{own}")));
-    texts.push(texts.join("\n\n"));
-    assert_eq!(judged(&mut Shared::default(), &texts)[..3], own);
+    let texts = own.each_ref().map(|own| format!("{QUESTION}\n\n{own}"));
+    // With the question for each essay, once, and never.
+    for joined in [texts.join("\n\n"), format!("{QUESTION}\n\n{}", own.join("\n\n")), own.join("\n\n")] {
+        for n_formats in 1..=3 {
+            let batch = [texts.to_vec(), vec![joined.clone(); n_formats]].concat();
+            assert_eq!(judged(&mut Shared::default(), &batch)[..3], own);
+        }
+    }
 }
 
 #[test]

@@ -23,6 +23,9 @@ const MIN_OWN_WORDS: usize = 40;
 /// are drafts of each other, and many are short answers in a long template.
 const FULL_VOTE: u8 = 4;
 const N_WRITERS: u8 = 3;
+/// A file that joins the essays makes each of them a copy, so the votes are counted again without the full voters.
+/// This many counts see through such a file in three formats.
+const N_COUNTS: usize = 4;
 
 /// A text's shared passages, in order and in UTF-16 units of the original.
 pub type Passages = Vec<Range<u32>>;
@@ -42,12 +45,19 @@ impl Shared {
         // Longest first, so that an excerpt or an early draft finds its words taken.
         let mut voters: Vec<&Fingerprint> = prints.iter().collect();
         voters.sort_by_cached_key(|print| (Reverse(print.n_words), hash(print.shingles.iter().copied())));
-        let mut tally: HashMap<u64, Count> = HashMap::new();
-        for (voter, print) in (1..).zip(voters) {
-            let n_votes = print.n_votes(|shingle| tally.contains_key(shingle));
-            print.shingles.iter().for_each(|&shingle| tally.entry(shingle).or_default().add(voter, n_votes));
+        for _ in 0..N_COUNTS {
+            let (mut tally, mut voter) = (HashMap::<u64, Count>::new(), 0);
+            voters.retain(|print| {
+                let n_votes = print.n_votes(|shingle| tally.contains_key(shingle));
+                voter += 1;
+                for &shingle in &print.shingles {
+                    tally.entry(shingle).or_default().add(voter, n_votes);
+                }
+                n_votes < FULL_VOTE
+            });
+            let shared = tally.into_iter().filter(|(_, count)| count.n_votes >= N_WRITERS * FULL_VOTE);
+            self.0.extend(shared.map(|(shingle, _)| shingle));
         }
-        self.0.extend(tally.into_iter().filter(|(_, count)| count.is_shared()).map(|(shingle, _)| shingle));
         prints.iter().map(|print| print.passages(&self.0)).collect()
     }
 }
@@ -56,9 +66,6 @@ impl Shared {
 #[derive(Default)]
 struct Count {
     n_votes: u8,
-    n_texts: u8,
-    /// How often the first text has it.
-    n_in_longest: u8,
     last_voter: u32,
 }
 
@@ -66,14 +73,7 @@ impl Count {
     fn add(&mut self, voter: u32, n_votes: u8) {
         if std::mem::replace(&mut self.last_voter, voter) != voter {
             self.n_votes = self.n_votes.saturating_add(n_votes);
-            self.n_texts = self.n_texts.saturating_add(1);
         }
-        self.n_in_longest = self.n_in_longest.saturating_add(u8::from(self.n_texts == 1));
-    }
-
-    /// A file that joins all the essays makes each of them a copy, but has their question once for each.
-    fn is_shared(&self) -> bool {
-        self.n_votes >= N_WRITERS * FULL_VOTE || self.n_in_longest >= N_WRITERS && self.n_texts > N_WRITERS
     }
 }
 
@@ -99,20 +99,23 @@ impl Fingerprint {
         Self { n_words: words.len(), shingles, sentences }
     }
 
+    /// The shingles within a sentence, or around one that is shorter than a shingle.
+    fn shingles_of(&self, words: &Range<usize>) -> &[u64] {
+        let ends = [words.start, words.end.saturating_sub(SHINGLE)];
+        let (first, last) = (ends[0].min(ends[1]), ends[0].max(ends[1]));
+        self.shingles.get(first..self.shingles.len().min(last + 1)).unwrap_or_default()
+    }
+
     /// A sentence is the text's own if none of its shingles is taken, so scattered edits do not make it so.
     fn n_votes(&self, is_taken: impl Fn(&u64) -> bool) -> u8 {
         let n_words_where = |are_taken: bool| -> usize {
-            let fits = |words: &&Range<usize>| {
-                words.len() >= SHINGLE
-                    && self.shingles[words.start..=words.end - SHINGLE]
-                        .iter()
-                        .all(|x| is_taken(x) == are_taken)
-            };
+            let fits =
+                |words: &&Range<usize>| self.shingles_of(words).iter().all(|x| is_taken(x) == are_taken);
             self.sentences.iter().map(|(words, _)| words).filter(fits).map(Range::len).sum()
         };
         match n_words_where(false) {
             ..MIN_RUN => 0,
-            MIN_RUN..MIN_OWN_WORDS => u8::from(n_words_where(true) * 2 >= self.n_words),
+            n_own @ MIN_RUN..MIN_OWN_WORDS => u8::from(n_words_where(true) * 2 >= self.n_words - n_own),
             n_own if n_own * 3 < self.n_words => 1,
             _ => FULL_VOTE,
         }
