@@ -86,9 +86,10 @@ impl Summary {
         };
         match self.chance_of_any {
             ..0.095 => {
+                let (decimals, steps) = if self.chance_of_any < 0.0009 { (2, 100.0) } else { (1, 10.0) };
                 // A bound is rounded up, but not for the last bits of a float.
-                let tenths = (self.chance_of_any * 1e3 - 1e-6).ceil().max(1.0) as u32;
-                format!("{all} is up to {}.{}%.", tenths / 10, tenths % 10)
+                let bound = (self.chance_of_any * 100.0 * steps - 1e-6).ceil().max(1.0) / steps;
+                format!("{all} is up to {bound:.decimals$}%.")
             }
             ..0.995 => format!("{all} is up to {}.", percent(self.chance_of_any)),
             _ => format!(
@@ -181,6 +182,9 @@ mod tests {
         );
         assert!(sentence(30, 0.0005).ends_with("up to 1.5%."));
         assert!(sentence(3, 0.0005).ends_with("up to 0.2%.") && sentence(1, 0.01).ends_with("up to 1.0%."));
+        assert!(
+            sentence(1, 0.0005).ends_with("up to 0.05%.") && sentence(2, 0.0005).ends_with("up to 0.1%.")
+        );
         assert!(sentence(2000, 0.01).ends_with("nearly 100%; expect up to 20 of them."));
         assert_eq!(sentence(0, 0.01), "");
     }
