@@ -6,7 +6,7 @@ import { execFileSync, spawnSync } from "node:child_process";
 import { readFileSync, truncateSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
-import { BUNDLE, CLI } from "../tests/support/paths.js";
+import { BUNDLE, CLI, ROOT } from "../tests/support/paths.js";
 import { longText } from "../tests/support/texts.js";
 import { inScratchFolder } from "./recombined.js";
 
@@ -55,6 +55,7 @@ function oversized(folder: string): Record<string, string> {
   }
   write("bomb.txt.gz", inflating(""));
   write("bomb.jsonl.gz", inflating('{"text": "'));
+  write("bomb.pdf", readFileSync(join(ROOT, "tests/data/pdf-bomb.bin")));
   zip("bomb.zip", "essay.txt", "megabyte", "1000");
   write("links", '<Relationships><Relationship Type="a/officeDocument" Target="word/document.xml"/></Relationships>');
   for (const name of ["[Content_Types].xml", "_rels/.rels"]) zip("bomb.docx", name, "links", "1");
@@ -68,6 +69,7 @@ function oversized(folder: string): Record<string, string> {
     "bomb.jsonl.gz": "A gzipped JSONL line of 2 GB",
     "bomb.zip": "A zipped text of 1 GB",
     "bomb.docx": "A DOCX that inflates to 1 GB",
+    "bomb.pdf": "An encrypted PDF whose table of objects inflates to 5 GB",
     "nested-20.zip": "Archives 20 deep",
   };
 }

@@ -2,11 +2,14 @@
 
 #![cfg(target_arch = "wasm32")]
 
+use std::alloc::System;
+
+use cap::Cap;
 use js_sys::Function;
 use serde::Deserialize;
 use serde_json::json;
 use twinlens_browser::{Failure, Files, json, parse, tell};
-use twinlens_documents::{Reading, Step, Text};
+use twinlens_documents::{Allowance, Reading, Step, Text, read_pdf};
 use twinlens_export::{Entry, Format, Settings, export};
 use wasm_bindgen::prelude::*;
 
@@ -15,6 +18,18 @@ const CHUNK_BYTES: usize = 1 << 20;
 const LOT_BYTES: usize = 1 << 18;
 /// What an entry weighs apart from its text.
 const ENTRY_BYTES: usize = 256;
+
+#[global_allocator]
+static HEAP: Cap<System> = Cap::new(System, usize::MAX);
+
+/// Past the cap the worker dies, and the page goes on with a new one.
+fn read_pdf_capped(bytes: Vec<u8>, allowance: &mut Allowance) -> twinlens_core::Result<String> {
+    let limit = |n_bytes| HEAP.set_limit(n_bytes).expect("it is above what is in use");
+    limit(HEAP.allocated().saturating_add(allowance.pdf_memory()));
+    let text = read_pdf(bytes, allowance);
+    limit(usize::MAX);
+    text
+}
 
 /// The first file of a call, as far as it has been read.
 #[wasm_bindgen]
@@ -27,7 +42,7 @@ pub struct Opened {
 impl Opened {
     #[wasm_bindgen(constructor)]
     pub fn new(options: &str) -> Result<Opened, Failure> {
-        Ok(Self { reading: Reading::new(parse(options)?), offset: 0 })
+        Ok(Self { reading: Reading::new(parse(options)?, read_pdf_capped), offset: 0 })
     }
 
     /// Reads one document, so that each has its own time limit, or a lot of rows. Tells whether to call again.

@@ -126,13 +126,12 @@ pub async fn run(arguments: Arguments) -> Result<()> {
 
         let mut reports = reports.into_iter().map(Box::new);
         for (item, _) in group.items {
-            let entry = match item.text {
-                Ok(text) => Entry {
-                    name: terminal::raw_name_of(&item.id),
-                    outcome: Outcome::Checked { text, report: reports.next().expect("each text has one") },
-                },
-                Err(error) => Entry { name: item.name, outcome: Outcome::Failed { error } },
+            let name = inputs.name_of(&item);
+            let outcome = match item.text {
+                Ok(text) => Outcome::Checked { text, report: reports.next().expect("each text has one") },
+                Err(error) => Outcome::Failed { error },
             };
+            let entry = Entry { name, outcome };
             files.iter_mut().try_for_each(|file| file.add(&entry))?;
             screen.add(&item.id, &entry, group.is_alone)?;
         }

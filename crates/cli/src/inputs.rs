@@ -1,6 +1,7 @@
 //! Texts from files, folders and stdin. A bad input is reported, and does not stop the rest.
 
 pub mod folders;
+pub mod pdf;
 mod source;
 
 use std::cell::Cell;
@@ -14,7 +15,7 @@ use twinlens_core::options::check_length;
 pub use twinlens_documents::Text;
 use twinlens_documents::{Entry, MAX_PLAIN_BYTES, decode, is_document, parse_row};
 
-use self::folders::{Found, Kinds, ends_in, files_in, list};
+use self::folders::{Kinds, ends_in, files_in, list};
 pub use self::source::open_bytes;
 use self::source::{Source, size_of};
 use crate::terminal;
@@ -71,6 +72,14 @@ pub struct Item {
     pub bytes_done: u64,
 }
 
+impl Item {
+    /// The CSV file of which it is a row.
+    pub fn table(&self) -> Option<&Path> {
+        let file = Path::new(self.name.rsplit_once(':')?.0);
+        (self.is_row && ends_in(file, &[".csv", ".csv.gz", ".tsv", ".tsv.gz"])).then_some(file)
+    }
+}
+
 #[derive(clap::Args)]
 pub struct Inputs {
     /// Text, Markdown, HTML, DOCX, ODT, PDF, JSONL or CSV files, zips or folders of those, or - for stdin
@@ -107,13 +116,16 @@ impl Inputs {
     /// On disk. `None` with stdin or a pipe.
     pub fn total_bytes(&self) -> Option<u64> {
         let files = self.paths.iter().flat_map(|path| list(path, &DOCUMENTS).0);
-        files
-            .map(
-                |Found { path, .. }| {
-                    if path.exists() || path == Path::new("-") { size_of(&path) } else { Some(0) }
-                },
-            )
-            .sum()
+        let size =
+            |path: PathBuf| if path.exists() || path == Path::new("-") { size_of(&path) } else { Some(0) };
+        files.map(|file| size(file.path)).sum()
+    }
+
+    /// For people. Each form numbers its responses from 1, so a table's id stands alone only if the table does.
+    pub fn name_of(&self, item: &Item) -> String {
+        let id = terminal::raw_name_of(&item.id);
+        let needs_place = id != item.name && item.table().is_some_and(|table| self.paths != [table]);
+        if needs_place { format!("{} ({id})", item.name) } else { id }
     }
 
     /// The words that would name these inputs again.

@@ -95,6 +95,9 @@ async fn run(command: Command) -> Result<()> {
 }
 
 fn main() -> ExitCode {
+    if let Some(status) = inputs::pdf::serve() {
+        return status;
+    }
     let matches = help::with_examples(Command::command()).try_get_matches();
     let command = match matches.and_then(|matches| Command::from_arg_matches(&matches)) {
         Ok(command) => command,

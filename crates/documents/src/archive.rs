@@ -35,6 +35,11 @@ impl Archive {
         self.0.len()
     }
 
+    /// Of several with one name, only the last is listed.
+    pub fn hides_members(&self) -> bool {
+        self.0.has_duplicate_names()
+    }
+
     pub fn find(&self, name: &str) -> Option<usize> {
         self.0.index_for_name(name)
     }

@@ -8,13 +8,14 @@ use crate::archive::Archive;
 use crate::kinds::{Kind, OLD_WORD, RTF};
 use crate::limits::{Allowance, MAX_ARCHIVE_BYTES, MAX_DOCUMENT_BYTES, check_size};
 use crate::plain::MAX_PLAIN_BYTES;
-use crate::{html, office, pdf, plain};
+use crate::{html, office, plain};
 
 /// So many bytes tell what a file is.
 pub const START_BYTES: usize = 1024;
 
 pub enum Whole {
     Text(String),
+    Pdf(Vec<u8>),
     Archive(Archive),
 }
 
@@ -52,7 +53,7 @@ pub fn check_fits(start: &[u8], kind: Kind, n_bytes: u64) -> Result<()> {
 
 pub fn read(bytes: Vec<u8>, kind: Kind, allowance: &mut Allowance) -> Result<Whole> {
     let text = match (format_of(&bytes, kind), kind) {
-        (Format::Pdf, _) => pdf::read(bytes, allowance),
+        (Format::Pdf, _) => return Ok(Whole::Pdf(bytes)),
         (Format::Zip, _) => {
             let mut archive = Archive::new(bytes)?;
             match office::read(&mut archive, allowance) {

@@ -18,8 +18,10 @@ mod rows;
 use twinlens_core::Result;
 
 pub use crate::kinds::{is_clutter, is_document};
+pub use crate::limits::Allowance;
+pub use crate::pdf::read as read_pdf;
 pub use crate::plain::{MAX_PLAIN_BYTES, decode};
-pub use crate::reading::{Options, Reading, Step};
+pub use crate::reading::{Options, PdfReader, Reading, Step};
 pub use crate::rows::{Text, parse_row};
 
 /// A text, or why there is none.

@@ -1,5 +1,6 @@
 //! The stated limits. That of a text is `twinlens_core::options::MAX_TEXT_BYTES`.
 
+use serde::{Deserialize, Serialize};
 use twinlens_core::{Error, ErrorCode, Result};
 
 /// For a document, and for anything that is unpacked whole: a zip's member or a PDF's stream.
@@ -31,28 +32,39 @@ pub fn check_nesting(depth: usize) -> Result<()> {
 }
 
 /// How much more one file may unpack to, at all levels together. It keeps the time in step with the size.
+#[derive(Serialize, Deserialize)]
 pub struct Allowance(u64);
 
 impl Allowance {
-    pub fn new() -> Self {
+    pub(crate) fn new() -> Self {
         Self(MAX_DOCUMENT_BYTES)
     }
 
-    pub fn earn(&mut self, n_bytes_read: usize) {
+    pub(crate) fn earn(&mut self, n_bytes_read: usize) {
         self.0 = self.0.saturating_add(MAX_EXPANSION * n_bytes_read as u64);
     }
 
     /// The most that one thing may unpack to.
-    pub fn most(&self) -> u64 {
+    pub(crate) fn most(&self) -> u64 {
         self.0.min(MAX_DOCUMENT_BYTES)
     }
 
-    pub fn check(&self, n_bytes: u64) -> Result<()> {
+    /// The bytes that reading a PDF may take beside the file: its largest stream, and a copy.
+    pub fn pdf_memory(&self) -> usize {
+        2 * self.most() as usize
+    }
+
+    /// For a PDF that was stopped at a limit, so that a zip of many such ends as quickly as one of bombs.
+    pub fn forfeit(&mut self) {
+        self.0 -= self.most();
+    }
+
+    pub(crate) fn check(&self, n_bytes: u64) -> Result<()> {
         if n_bytes <= self.most() { Ok(()) } else { Err(expands()) }
     }
 
     /// Work that was done counts, even if it ends in a refusal.
-    pub fn spend(&mut self, n_bytes: u64) -> Result<()> {
+    pub(crate) fn spend(&mut self, n_bytes: u64) -> Result<()> {
         let outcome = self.check(n_bytes);
         self.0 = self.0.saturating_sub(n_bytes);
         outcome

@@ -50,8 +50,12 @@ enum Frame {
     },
 }
 
+/// Runs [`crate::read_pdf`] within the limits that it asks for, which only the platform can set.
+pub type PdfReader = fn(Vec<u8>, &mut Allowance) -> Result<String>;
+
 pub struct Reading {
     options: Options,
+    read_pdf: PdfReader,
     /// The innermost last.
     frames: Vec<Frame>,
     ready: VecDeque<Entry>,
@@ -61,7 +65,7 @@ pub struct Reading {
 }
 
 impl Reading {
-    pub fn new(options: Options) -> Self {
+    pub fn new(options: Options, read_pdf: PdfReader) -> Self {
         let Options { name, size, column, is_found, .. } = &options;
         let mut parts = name.rsplit(['/', '\\']);
         let is_clutter = parts.next().is_some_and(is_clutter) || parts.any(|folder| folder == "__MACOSX");
@@ -71,7 +75,7 @@ impl Reading {
             Err(error) if *is_found => ready.push_back(Entry::of_file(name.clone(), Err(error))),
             _ => frames.push(Frame::File(File::new(name.clone(), *size, column.as_deref()))),
         }
-        Self { options, frames, ready, allowance: Allowance::new(), n_listed: 0, n_begun: 0 }
+        Self { options, read_pdf, frames, ready, allowance: Allowance::new(), n_listed: 0, n_begun: 0 }
     }
 
     /// The file's next bytes, once they are asked for. None at all are its end.
@@ -127,6 +131,7 @@ impl Reading {
             }
             Ok(Progress::Done(None)) => return None,
             Ok(Progress::Done(Some(Whole::Text(text)))) => Ok(text),
+            Ok(Progress::Done(Some(Whole::Pdf(bytes)))) => (self.read_pdf)(bytes, &mut self.allowance),
             Ok(Progress::Done(Some(Whole::Archive(archive)))) => match self.admit(&archive, file.kind) {
                 Ok(()) => {
                     self.frames.push(Frame::Archive { name: file.name, archive, next: 0, has_begun: false });
@@ -146,6 +151,10 @@ impl Reading {
         // After a restart only names tell which members to look into.
         if kind != Kind::Zip && !self.frames.is_empty() {
             return Err(ErrorCode::UnreadableFile.error("it is a zip; give it a name that ends in .zip"));
+        }
+        if archive.hides_members() {
+            let message = "two of the zip's files have the same name; unpack it, and keep both";
+            return Err(ErrorCode::UnreadableFile.error(message));
         }
         if self.frames.len() >= MAX_ARCHIVE_DEPTH {
             return too_large(format!("zips are nested over {MAX_ARCHIVE_DEPTH} deep"));

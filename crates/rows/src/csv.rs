@@ -9,6 +9,8 @@ use crate::{Column, MAX_ROW_BYTES, Place, Row, Sink, UNDECODABLE, no_header, not
 const DELIMITERS: [u8; 4] = *b",;\t|";
 /// A single column shows no delimiter, and its cells may hold any of them without quotes.
 const NO_DELIMITER: u8 = 0x1f;
+/// A single column's longer cell is a text, even if a column's name stands between its commas.
+const MAX_NAMES_BYTES: usize = 100;
 
 /// One row's cells, which the parser fills as the file arrives.
 struct Buffer {
@@ -112,20 +114,24 @@ pub struct Rows {
     n_inner_breaks: usize,
     /// The number that a spreadsheet gives the last row.
     number: usize,
+    /// The text's column, until the first row has shown that a header of one name is not a title.
+    doubted: Option<Column>,
 }
 
 impl Rows {
     /// `None` if no delimiter gives the header a column for the text.
-    pub fn under(header: &str, wanted: &[Column], line: usize) -> Result<Option<Box<Self>>> {
+    pub fn under(header: &str, wanted: &[Column], place: Place) -> Result<Option<Box<Self>>> {
+        let (n_inner_breaks, doubted) = (place.line - place.row, is_title(header).then_some(&wanted[0]));
         let with = |delimiter: u8| {
             let header = cells_of(header, delimiter);
             let delimiter = if header.len() == 1 { NO_DELIMITER } else { delimiter };
-            let place = |column: &Column| {
+            let find = |column: &Column| {
                 let ranks = header.iter().zip(0..).filter_map(|(name, at)| Some((column.rank_of(name)?, at)));
                 ranks.min().map(|(_, at)| at)
             };
-            let columns = wanted.iter().map(place).collect();
-            Box::new(Self { row: Buffer::new(delimiter), header, columns, n_inner_breaks: 0, number: 0 })
+            let columns = wanted.iter().map(find).collect();
+            let (row, doubted) = (Buffer::new(delimiter), doubted.cloned());
+            Box::new(Self { row, header, columns, n_inner_breaks, number: 0, doubted })
         };
         let Some(mut rows) = DELIMITERS.into_iter().map(with).find(|rows| rows.columns[0].is_some()) else {
             return Ok(None);
@@ -142,7 +148,7 @@ impl Rows {
         if let Some((column, _)) = places.find(|(column, at)| column.is_needed && at.is_none()) {
             return Err(no_header(column));
         }
-        rows.row.parser.set_line(line as u64);
+        rows.row.parser.set_line(place.line as u64);
         Ok(Some(rows))
     }
 
@@ -157,6 +163,7 @@ impl Rows {
             self.number = (line - self.n_inner_breaks).max(self.number + 1);
             self.n_inner_breaks += n_breaks;
             if !is_header && self.row.cells().any(|cell| !cell.trim().is_empty()) {
+                self.check_not_header()?;
                 sink(Place { line, row: self.number }, self.finished())?;
             }
             (self.row.n_bytes, self.row.n_cells, self.row.quotes.is_stray) = (0, 0, false);
@@ -166,6 +173,18 @@ impl Rows {
         } else {
             Ok(())
         }
+    }
+
+    /// Under a title such as "Essay", the writers' names would be read as their texts.
+    fn check_not_header(&mut self) -> Result<()> {
+        let Some(column) = self.doubted.take() else { return Ok(()) };
+        let short = self.row.cells().filter(|cell| cell.len() <= MAX_NAMES_BYTES);
+        let mut names = short.flat_map(|cell| cell.split(DELIMITERS.map(char::from)));
+        if names.any(|name| column.rank_of(name).is_some()) {
+            let message = "two rows look like the header; if the first is a title, delete it";
+            return Err(ErrorCode::UnreadableFile.error(message));
+        }
+        Ok(())
     }
 
     /// After the last line break, a row can only be unfinished inside quotes.

@@ -101,8 +101,8 @@ pub struct Reader {
     columns: Vec<Column>,
     decoder: Decoder,
     format: Format,
-    /// The line at which an unknown format has arrived.
-    line: usize,
+    /// Where an unknown format has arrived.
+    place: Place,
     n_titles: usize,
 }
 
@@ -110,7 +110,7 @@ impl Reader {
     /// For JSONL if the file starts with `{`, and else for CSV. The first column is that of the text.
     pub fn new(columns: Vec<Column>) -> Self {
         let format = Format::Unknown(String::new());
-        Self { columns, decoder: UTF_8.new_decoder(), format, line: 1, n_titles: 0 }
+        Self { columns, decoder: UTF_8.new_decoder(), format, place: Place { line: 1, row: 1 }, n_titles: 0 }
     }
 
     pub fn of_jsonl() -> Self {
@@ -154,31 +154,35 @@ impl Reader {
         };
         if start.is_empty() {
             let rest = text.trim_start_matches(['\u{feff}', ' ', '\r', '\n']);
-            self.line += text[..text.len() - rest.len()].matches('\n').count();
+            let n_blank = text[..text.len() - rest.len()].matches('\n').count();
+            self.place = Place { line: self.place.line + n_blank, row: self.place.row + n_blank };
             text = rest;
         }
         start.push_str(text);
         let n_titles = self.n_titles;
         let mut rest = 0;
         let format = match start.as_bytes() {
-            [b'{', next, ..] if *next != 0 && n_titles == 0 => Format::Jsonl(jsonl::Lines::new(self.line)),
+            [b'{', next, ..] if *next != 0 && n_titles == 0 => {
+                Format::Jsonl(jsonl::Lines::new(self.place.line))
+            }
             [b'[', b'{' | b' ' | b'\r' | b'\n', ..] if n_titles == 0 => {
                 let message =
                     "it looks like one JSON array; give one object on each line, as `jq -c '.[]'` does";
                 return Err(ErrorCode::InvalidArgument.error(message));
             }
-            _ if start.len() > MAX_ROW_BYTES => return Err(too_long(self.line)),
+            _ if start.len() > MAX_ROW_BYTES => return Err(too_long(self.place.line)),
             _ if !text.contains(['\r', '\n', UNDECODABLE]) => return Ok(()),
             _ => match csv::first_row(start) {
                 Some(row) if row.contains(UNDECODABLE) => return Err(not_text()),
-                Some(row) => match csv::Rows::under(row, &self.columns, self.line)? {
+                Some(row) => match csv::Rows::under(row, &self.columns, self.place)? {
                     Some(rows) => Format::Csv(rows),
                     None if n_titles == MAX_TITLES || !csv::is_title(row) => {
                         return Err(no_header(&self.columns[0]));
                     }
                     None => {
                         (rest, self.n_titles) = (row.len(), n_titles + 1);
-                        self.line += row.matches('\n').count();
+                        self.place.line += row.matches('\n').count();
+                        self.place.row += usize::from(row.ends_with('\n'));
                         Format::Unknown(String::new())
                     }
                 },

@@ -2,13 +2,11 @@
 
 use std::cell::Cell;
 use std::ops::Range;
-use std::path::Path;
 
 use serde_json::Value;
 use twinlens_core::options::ScoreProgress;
 use twinlens_core::prepare::{Passages, Shared};
 
-use crate::inputs::folders::ends_in;
 use crate::inputs::{GROUP_BYTES, Inputs, Item};
 use crate::terminal;
 
@@ -67,8 +65,7 @@ fn weight(item: &Item) -> usize {
 /// A form exports a class's answers as CSV. JSONL holds posts and data sets, whose rows repeat each other
 /// without a common assignment, and must stream.
 fn may_share(item: &Item) -> bool {
-    let file = item.name.rsplit_once(':').map_or("", |(file, _)| file);
-    !item.is_row || ends_in(Path::new(file), &[".csv", ".csv.gz", ".tsv", ".tsv.gz"])
+    !item.is_row || item.table().is_some()
 }
 
 pub fn groups(inputs: &Inputs, skip_shared: bool) -> impl Iterator<Item = Group> {

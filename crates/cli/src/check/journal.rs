@@ -6,6 +6,8 @@ use std::io::{BufRead, BufReader, Read, Seek, SeekFrom, Write};
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
+use serde::Deserialize;
+use serde_json::Value;
 use twinlens_core::report::Report;
 use twinlens_core::wording::count;
 
@@ -14,6 +16,11 @@ use crate::terminal;
 
 const FORMAT: u32 = 1;
 const FORMAT_KEY: &str = r#"{"format":"#;
+
+#[derive(Deserialize)]
+struct Named {
+    id: Value,
+}
 
 pub struct Journal {
     name: String,
@@ -73,8 +80,17 @@ impl Journal {
         self.file.read_until(b'\n', &mut line)?;
         if line.ends_with(b"\n") {
             (self.n_recalled, self.n_bytes) = (self.n_recalled + 1, self.n_bytes + line.len() as u64);
-            let report = serde_json::from_slice(&line).ok();
-            return report.context("the line is damaged; delete it and all after it").map(Some);
+            let parts = serde_json::from_slice(&line).ok().zip(serde_json::from_slice(&line).ok());
+            let (Named { id }, report) = parts.context("the line is damaged; delete it and all after it")?;
+            // The file is the job's result, in which an old name may by now be another writer's.
+            ensure!(
+                id == *text.id,
+                "this report is filed under {}, but its text is now {}; give the same names and rows as before, \
+                 or a new file",
+                terminal::name_of(&id),
+                terminal::name_of(text.id)
+            );
+            return Ok(Some(report));
         }
         self.is_at_end = true;
         self.file.get_ref().set_len(self.n_bytes)?;

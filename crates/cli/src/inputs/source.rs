@@ -10,6 +10,7 @@ use twinlens_core::ErrorCode;
 use twinlens_documents::{Entry, Options, Reading, Step};
 
 use super::folders::{Found, ends_in};
+use super::pdf;
 use crate::terminal;
 
 const CHUNK_BYTES: usize = 1 << 16;
@@ -56,7 +57,7 @@ impl Source {
             is_found: is_in_folder,
             skip_members: 0,
         };
-        let reading = Reading::new(options);
+        let reading = Reading::new(options, pdf::read_apart);
         Self { name, bytes: Some(bytes), reading, n_read: 0, is_by_chance }
     }
 

@@ -1,5 +1,6 @@
 //! The program and the engine on the real models, in one binary because each costs a link.
 
+mod batches;
 mod cascade;
 mod check;
 mod corpus;

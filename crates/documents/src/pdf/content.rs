@@ -157,7 +157,9 @@ impl<'a, 'b> Interpreter<'a, 'b> {
         };
         for stream in streams {
             let Some(Object::Stream(stream)) = stream else { return Err(damaged()) };
-            content.extend_from_slice(&unpack(&stream, self.allowance)?);
+            let part = unpack(&stream, self.allowance)?;
+            content.reserve(part.len() + 1);
+            content.extend_from_slice(&part);
             content.push(b'\n');
             self.allowance.check(content.len() as u64)?;
         }

@@ -10,8 +10,6 @@ mod margins;
 mod paragraphs;
 mod streams;
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
-
 use hayro_font::hayro_syntax::{LoadPdfError, Pdf};
 use memchr::memmem;
 use twinlens_core::options::check_length;
@@ -24,10 +22,10 @@ use crate::blocks::Blocks;
 use crate::document::locked;
 use crate::limits::Allowance;
 
+/// Call it in a process or worker that may die, with memory capped at [`Allowance::pdf_memory`] and a deadline.
+/// The parser unpacks a file's tables of objects and lists its pages without any limit, and offers no hook for one.
 pub fn read(bytes: Vec<u8>, allowance: &mut Allowance) -> Result<String> {
-    // Fonts are programs from a stranger, and one file must not end a batch.
-    let pages = catch_unwind(AssertUnwindSafe(|| pages_of(bytes, allowance)));
-    let mut pages = pages.unwrap_or_else(|_| Err(damaged()))?;
+    let mut pages = pages_of(bytes, allowance)?;
     check_legible(&pages)?;
     margins::clear(&mut pages);
     let mut paragraphs = paragraphs::of(pages);
@@ -46,7 +44,6 @@ fn pages_of(bytes: Vec<u8>, allowance: &mut Allowance) -> Result<Vec<Page>> {
     if memmem::find(&bytes[end..], b" obj").is_some() {
         return Err(damaged());
     }
-    streams::check_tables(&bytes, allowance)?;
     let pdf = Pdf::new(bytes).map_err(|error| match error {
         LoadPdfError::Decryption(_) => locked(),
         LoadPdfError::Invalid => damaged(),

@@ -1,4 +1,5 @@
-//! The parser unpacks a stream of any size, and keeps quiet about a damaged one. So each is measured first.
+//! The parser unpacks a stream of any size, and keeps quiet about a damaged one. So each that we ask
+//! for is measured first.
 
 use std::borrow::Cow;
 use std::io::{self, Read};
@@ -6,7 +7,6 @@ use std::io::{self, Read};
 use flate2::bufread::ZlibDecoder;
 use hayro_font::hayro_syntax::Filter;
 use hayro_font::hayro_syntax::object::{Object, Stream};
-use memchr::memmem;
 use twinlens_core::Result;
 
 use crate::archive::damaged;
@@ -15,27 +15,12 @@ use crate::limits::Allowance;
 /// What it costs to start on a stream or a font, counted as bytes. Forms that draw each other have little else.
 pub const OVERHEAD: u64 = 2000;
 
-/// Spends what zlib data unpacks to. Gives how much of it was read, and whether it was sound.
-fn measure(data: &[u8], allowance: &mut Allowance) -> Result<(usize, bool)> {
+/// Spends what zlib data unpacks to, and tells whether it is sound.
+fn measure(data: &[u8], allowance: &mut Allowance) -> Result<bool> {
     let mut decoder = ZlibDecoder::new(data);
     let is_sound = io::copy(&mut decoder.by_ref().take(allowance.most() + 1), &mut io::sink()).is_ok();
     allowance.spend(decoder.total_out())?;
-    Ok((decoder.total_in() as usize, is_sound))
-}
-
-/// The streams of objects and of cross-references, which are unpacked as the file is opened.
-pub fn check_tables(bytes: &[u8], allowance: &mut Allowance) -> Result<()> {
-    for name in ["/ObjStm", "/XRef"] {
-        let mut rest = bytes;
-        while let Some(at) = memmem::find(rest, name.as_bytes())
-            && let Some(keyword) = memmem::find(&rest[at..], b"stream")
-        {
-            rest = rest[at + keyword + "stream".len()..].trim_ascii_start();
-            allowance.spend(OVERHEAD)?;
-            rest = &rest[measure(rest, allowance)?.0..];
-        }
-    }
-    Ok(())
+    Ok(is_sound)
 }
 
 pub fn unpack<'a>(stream: &Stream<'a>, allowance: &mut Allowance) -> Result<Cow<'a, [u8]>> {
@@ -45,7 +30,7 @@ pub fn unpack<'a>(stream: &Stream<'a>, allowance: &mut Allowance) -> Result<Cow<
         return Ok(raw);
     }
     if filters[..] == [Filter::FlateDecode] {
-        let (_, is_sound) = measure(&raw, allowance)?;
+        let is_sound = measure(&raw, allowance)?;
         return stream.decoded_data().ok().filter(|_| is_sound).ok_or_else(damaged);
     }
     // Rarer filters are taken at the most that they can expand.

@@ -85,3 +85,9 @@ fn in_a_folder_only_clutter_is_passed_over() {
         assert_eq!(found(name), [format!("{name}: UnsupportedFile")]);
     }
 }
+
+#[test]
+fn a_zip_in_which_one_essay_hides_another_is_refused() {
+    let twins = replaced(zip(&[("a.txt", b"Secret"), ("b.txt", b"Other")]), b"b.txt", b"a.txt");
+    assert_refused("a.zip", &twins, UnreadableFile, "same name");
+}

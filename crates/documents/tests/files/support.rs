@@ -1,7 +1,7 @@
 use std::io::{Cursor, Write};
 
 use twinlens_core::{Error, ErrorCode, Result};
-use twinlens_documents::{Options, Reading, Step, Text};
+use twinlens_documents::{Options, Reading, Step, Text, read_pdf};
 use zip::write::SimpleFileOptions;
 
 pub fn data(name: &str) -> Vec<u8> {
@@ -14,7 +14,8 @@ pub fn named(name: &str) -> Options {
 
 /// Every step but the calls for more.
 pub fn steps(options: Options, bytes: &[u8], chunk_bytes: usize) -> Vec<Step> {
-    let (mut reading, mut chunks, mut steps) = (Reading::new(options), bytes.chunks(chunk_bytes), Vec::new());
+    let (mut reading, mut chunks, mut steps) =
+        (Reading::new(options, read_pdf), bytes.chunks(chunk_bytes), Vec::new());
     loop {
         match reading.step() {
             Step::Hungry => reading.feed(chunks.next().unwrap_or_default().into()),

@@ -1,6 +1,6 @@
 use serde_json::{Value, json};
 use twinlens_core::ErrorCode::*;
-use twinlens_documents::{Options, Reading, Step, parse_row};
+use twinlens_documents::{Options, Reading, Step, parse_row, read_pdf};
 
 use crate::support::*;
 
@@ -82,9 +82,22 @@ fn the_column_can_be_named_and_the_other_cells_are_fields() {
 }
 
 #[test]
+fn a_title_passes_neither_for_the_header_nor_for_two_rows() {
+    for title in ["Essay,,", "Essay"] {
+        let csv = format!("{title}\r\nName,Class,Text\r\nAna,7b,Secret\r\n");
+        assert_refused("a.csv", csv.as_bytes(), UnreadableFile, "title");
+    }
+    let essay = "Question, answer, and then silence. It went on like that for all the rest of the long afternoon, \
+                 until the bell rang.";
+    assert_eq!(read_one("a.csv", format!("essay\n{essay}").as_bytes()).unwrap(), essay);
+    let csv = b"\"Term 2\nClass 7b\",\r\nName,Text\r\nAna,One\r\n\r\nBen,\"T\nwo\"\r\nCy,Three";
+    assert_eq!(summary(named("a.csv"), csv), ["a.csv:3: One", "a.csv:5: T\nwo", "a.csv:6: Three"]);
+}
+
+#[test]
 fn rows_come_before_the_file_has_ended() {
     for (name, start) in [("a.jsonl", "{\"text\": \"One\"}\n{"), ("a.csv", "text\nOne\nT")] {
-        let mut reading = Reading::new(named(name));
+        let mut reading = Reading::new(named(name), read_pdf);
         assert_eq!(reading.step(), Step::Hungry);
         reading.feed(start.into());
         assert!(matches!(reading.step(), Step::Entry(entry) if entry.is_row));
