@@ -28,7 +28,7 @@ pub fn frame(export: &Export) -> (String, String) {
             meta name="viewport" content="width=device-width, initial-scale=1";
             meta name="generator" content={ "twinlens " (VERSION) };
             title { (title) }
-            style { (PreEscaped(include_str!("report.css"))) }
+            style { (PreEscaped(include_str!("theme.css"))) (PreEscaped(include_str!("report.css"))) }
         }
     };
     let opening = html! {
