@@ -84,8 +84,6 @@ fn setup() -> Result<()> {
 
 fn build() -> Result<()> {
     build_with(Bundled::All)?;
-    // It takes a moment, and the tests need it.
-    site::build(Bundled::None)?;
     site::pack_models(Models::All)
 }
 

@@ -38,7 +38,11 @@ pub fn run(options: &Options) -> Result<()> {
     let filter = options.filter.as_deref();
     let run = |suite| match suite {
         Suite::Rust => rust(&models, filter),
-        Suite::Browser => scripts("tests", &models, filter),
+        Suite::Browser => {
+            // The offline tests start from a host without models.
+            site::build(site::Bundled::None)?;
+            scripts("tests", &models, filter)
+        }
         Suite::Long => scripts("tests/long", &models, filter),
         Suite::Installs => scripts("tests/installs", &models, filter),
     };
