@@ -81,6 +81,21 @@ test("a sample says who wrote it, and the strip leads to the model's paragraph",
   await assertAccessible(page);
 });
 
+test("the page shows the report that the API gives for the same text", async () => {
+  const { text } = SAMPLES.mixed;
+  const { verdict: kind, explanation, spans } = await page.evaluate(async ({ text, url }) => {
+    const detector = await (await import(`${url}twinlens/index.js`)).createDetector({ models: "models/" });
+    return detector.check(text).finally(() => detector.dispose());
+  }, { text, url: site.url });
+  assert.equal(await verdict(page), kind);
+  const [headline, meaning, rarity, caution] = await textsOf(page, "#verdict, #meaning, #rarity, #caution");
+  assert.deepEqual({ headline, meaning, rarity, caution }, explanation);
+  for (const mark of ["machine", "inconclusive", "human"]) {
+    const passages = spans.filter((span) => span.verdict === mark).map(({ start, end }) => text.slice(start, end));
+    assert.equal((await textsOf(page, `#passages .${mark}`)).join(""), passages.join(""), mark);
+  }
+});
+
 test("a dropped folder gives a table at the strictest rate, with a bad file as a row and the question skipped", async () => {
   for (const [name, text] of Object.entries(CLASS)) write(name, `${QUESTION}\n\n${text}`);
   write("class/.DS_Store", "\0\0\0\x01Bud1");
@@ -153,6 +168,10 @@ test("another sensitivity needs the files no more, and the exports name it", asy
   assert.equal(html.name, "6 texts - twinlens.html");
   assert.match(html.text, /&lt;script(&gt;|>)alert/);
   assert.doesNotMatch(html.text, /<script>alert/);
+  // The page words these figures itself, and the export in Rust.
+  const rows = await page.$$eval("#table tbody tr:has(.words)", (rows) => rows.map(({ cells }) => [cells[3].textContent || "–", cells[4].textContent]));
+  const exported = Array.from(html.text.matchAll(/<td class="figure">([^<]*)<\/td><td class="figure minor">([^<]*)/g), (match) => match.slice(1));
+  assert.deepEqual(rows.map((row) => row.join().toLowerCase()).sort(), exported.map((row) => row.join()).sort());
   assert.match((await saved(page, '#batch-tools [data-format="csv"]')).text, /reader-5\.pdf/);
   assert.match(JSON.stringify(JSON.parse((await saved(page, '#batch-tools [data-format="json"]')).text)), /"fpr":0\.01\b/);
 });
@@ -172,6 +191,8 @@ test("one file gives the single view, and one bad file its message", async () =>
   await until(page, "#error:not([hidden])");
   assert.ok((await textOf(page, "#error")).includes(`${SCRIPT}.docx: `));
   await assertAccessible(page);
+  await page.setInputFiles("#files", file("form.csv", "Name,Your story\nreader-1,Hello\n"));
+  await saying(page, "#error", /form\.csv: there is no column.*Settings takes the column’s name/);
   await page.setInputFiles("#files", file("reader-7.txt", SAMPLES.machine.text));
   assert.equal(await verdict(page), "machine");
   assert.equal(await page.inputValue("#fpr"), "0.01");

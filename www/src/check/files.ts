@@ -1,6 +1,6 @@
 // Files in, by a picker or a drop, and files out.
 
-import { readFiles } from "twinlens";
+import { readFiles, type FailureEntry } from "twinlens";
 import { showFailure, showFigures } from "../activity.js";
 import { droppedFiles, onPicked, type Chosen } from "../choosing.js";
 import { byId } from "../dom.js";
@@ -13,13 +13,19 @@ const SLICE_MS = 10;
 
 const pathOf = (file: File): string => file.webkitRelativePath || file.name;
 
+/** The reader of files asks for a column's name, but cannot know where this page takes it. */
+function failed({ name, error: { code, message } }: FailureEntry): Entry {
+  const remedy = code === "invalid-argument" && message.includes("column") ? ". Settings takes the column’s name" : "";
+  return { name, error: { code, message: message + remedy }, text: "", nWords: 0 };
+}
+
 /** Every text of the files, in the order of their names. A file that cannot be read is an entry too. */
 export async function readEntries(chosen: Chosen[], signal: AbortSignal): Promise<Entry[]> {
   const files = chosen.filter((each) => each instanceof File).sort((a, b) => byName.compare(pathOf(a), pathOf(b)));
-  const entries: Entry[] = chosen.flatMap((each) => (each instanceof File ? [] : [{ ...each, text: "", nWords: 0 }]));
+  const entries = chosen.flatMap((each) => (each instanceof File ? [] : [failed(each)]));
   let deadline = performance.now() + SLICE_MS;
   for await (const read of readFiles(files, { signal, column: settings.column || undefined })) {
-    entries.push("error" in read ? { ...read, text: "", nWords: 0 } : { name: nameOf(read), text: read.text, nWords: countWords(read.text) });
+    entries.push("error" in read ? failed(read) : { name: nameOf(read), text: read.text, nWords: countWords(read.text) });
     if (performance.now() < deadline) continue;
     showFigures(`${counted(entries.length, "text")} so far`);
     await new Promise((resolve) => setTimeout(resolve));
