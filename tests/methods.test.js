@@ -183,6 +183,11 @@ describe("the page", async () => {
     await until("#style .outcome:has-text('crucial')");
     await page.fill("#text", "Another text.");
     assert.equal(await page.textContent("#phd .outcome"), "");
+    // The sample would replace the reader's text, with nothing to undo.
+    assert.equal(await page.isVisible("#scores-sample"), false);
+    await page.click("#clear");
+    await page.click("#scores-sample");
+    assert.match(await page.inputValue("#text"), /^Remote work/);
   });
 
   test("z follows an edit, and markup stays text", async () => {

@@ -24,7 +24,7 @@ test("a table puts what has no value last, whichever way it is sorted", () => {
   assert.equal(names("result", false), "3,10,2,9,1");
   assert.equal(names("rarity", false), "3,10,9,2,1");
   assert.equal(names("rarity", true), "10,3,9,2,1");
-  assert.deepEqual([0.0005, 0.012, 0.372, 1].map(frequency), ["1 in 2,000", "1 in 83", "37 in 100", "Nearly all"]);
+  assert.deepEqual([0.0005, 1 / 124.6, 0.012, 0.372, 1].map(frequency), ["1 in 2,000", "1 in 130", "1 in 83", "37 in 100", "Nearly all"]);
 });
 
 test("the sensitivities begin at the strictest that a calibration supports", () => {

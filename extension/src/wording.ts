@@ -1,12 +1,8 @@
 // What the extension says about a whole page. A report brings its own words.
 
 import type { Reason, Report, Summary, Verdict } from "twinlens";
-import { count, oneIn, REASONS, VERDICTS } from "../../www/src/wording.js";
+import { count, oneIn, portion, REASONS, VERDICTS } from "../../www/src/wording.js";
 import type { Progress, Status, Unreadable } from "./messages.js";
-
-export const percent = (share: number): string => (share > 0 && share < 0.01 ? "<1%" : `${Math.round(share * 100)}%`);
-
-export const didNotWork = (message: string): string => `That did not work: ${message.replace(/\.$/, "")}.`;
 
 export const MOSTLY_UNJUDGED = "Most of this page was not judged";
 
@@ -45,7 +41,7 @@ export function overall(progress: Progress, summary: Summary): { verdict: Verdic
 
 export function coverage(progress: Progress, { judged, flagged, machineShare, mostlyUnjudged }: Summary): string {
   const counted = `Judged ${count(judged)} of ${count(progress.nTexts)} ${noun(progress, progress.nTexts)}.`;
-  const share = flagged > 0 && machineShare !== null ? ` ${percent(machineShare)} of the judged text is AI-like.` : "";
+  const share = flagged > 0 && machineShare !== null ? ` ${portion(machineShare)} of the judged text is AI-like.` : "";
   const isPartial = mostlyUnjudged || judged < progress.nTexts;
   return counted + share + (isPartial ? " What is not highlighted may still be AI writing." : "");
 }
@@ -73,7 +69,7 @@ export function badge(status: Status): { text: string; title: string; isFlagged?
       }
       const title = `twinlens: ${coverage(status, summary)}`;
       if (summary.flagged === 0) return { text: isTelling(summary) ? "0%" : "?", title };
-      const text = summary.mostlyUnjudged ? String(summary.flagged) : percent(summary.machineShare ?? 0);
+      const text = summary.mostlyUnjudged ? String(summary.flagged) : portion(summary.machineShare ?? 0);
       return { text, title, isFlagged: true };
     }
   }

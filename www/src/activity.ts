@@ -1,14 +1,17 @@
 // What the page is doing: the status line, the progress bar and the last error.
 
 import { TwinlensError, type LoadProgress, type ScoreProgress } from "twinlens";
-import { byId, say } from "./dom.js";
+import { make, say } from "./dom.js";
 import { TimeLeft } from "./time-left.js";
-import { count } from "./wording.js";
+import { count, didNotWork } from "./wording.js";
 
-const status = byId("status", HTMLElement);
-const amount = byId("amount", HTMLElement);
-const bar = byId("progress", HTMLProgressElement);
-const alert = byId("error", HTMLElement);
+const status = make("span", { id: "status", role: "status" });
+const amount = make("span", { id: "amount", class: "quiet" });
+const bar = make("progress", { id: "progress", "aria-labelledby": "status", hidden: true });
+const alert = make("p", { id: "error", class: "error", role: "alert", hidden: true });
+
+/** For a page's frame to place. */
+export const ACTIVITY = { status, amount, bar, alert };
 
 const timeLeft = new TimeLeft();
 const failureListeners = new Set<(error: unknown) => void>();
@@ -67,8 +70,7 @@ export function showEnd(outcome: string): void {
 }
 
 export function describeFailure(error: unknown): string {
-  const cause = (error instanceof Error ? error.message : String(error)).replace(/\.$/, "");
-  return `That did not work: ${cause}.`;
+  return didNotWork(error instanceof Error ? error.message : String(error));
 }
 
 export function showFailure(error: unknown): void {

@@ -1,7 +1,9 @@
 // What the site's pages have in common: the header, the footer, and the dock that shows work under way.
-// A page imports this first, since other modules look the dock's parts up as they load.
 
+import { ACTIVITY, clearFailure } from "./activity.js";
 import { button, element, make } from "./dom.js";
+import { cancelButton } from "./jobs.js";
+import { NEVER_PROOF } from "./wording.js";
 
 /** Fills the page's element with this selector. */
 function fill(selector: string, ...children: (Node | string)[]): void {
@@ -32,31 +34,8 @@ fill(
 );
 showPlace(document.body.dataset.place);
 
-fill(
-  "body > footer",
-  element("p", "", "A result is evidence, never proof. Do not use it as the only ground for a decision about a person."),
-  element("p", "", link("speed.html", "Time this device")),
-);
+fill("body > footer", element("p", "", NEVER_PROOF), element("p", "", link("speed.html", "Time this device")));
 
-const error = make("p", { id: "error", class: "error", role: "alert", hidden: true });
-const dismiss = button({ id: "dismiss", class: "small" }, "Dismiss", () => {
-  error.replaceChildren();
-  error.hidden = true;
-});
-
-fill(
-  "main",
-  element(
-    "div",
-    "activity dock",
-    element(
-      "div",
-      "row",
-      make("span", { id: "status", role: "status" }),
-      make("span", { id: "amount", class: "quiet" }),
-      make("button", { id: "cancel", type: "button", class: "small", hidden: true }, "Cancel"),
-    ),
-    make("progress", { id: "progress", "aria-labelledby": "status", hidden: true }),
-    element("div", "failure", error, dismiss),
-  ),
-);
+const { status, amount, bar, alert } = ACTIVITY;
+const failure = element("div", "failure", alert, button({ id: "dismiss", class: "small" }, "Dismiss", clearFailure));
+fill("main", element("div", "activity dock", element("div", "row", status, amount, cancelButton), bar, failure));

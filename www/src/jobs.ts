@@ -2,7 +2,7 @@
 
 import { TwinlensError } from "twinlens";
 import { showEnd, showFailure, showStart } from "./activity.js";
-import { byId } from "./dom.js";
+import { button } from "./dom.js";
 import { refreshModelStatus, unload } from "./models.js";
 
 /** A job takes over from one of its own rank or a lower one. A check that is stopped can be continued cheaply. */
@@ -18,11 +18,10 @@ interface Job {
 /** The reason for stopping a job whose result nobody waits for any more. */
 const MOOT = Symbol("moot");
 
-const cancelButton = byId("cancel", HTMLButtonElement);
 const listeners: ((isAtWork: boolean) => void)[] = [];
 let running: Job | undefined;
 
-cancelButton.addEventListener("click", () => running?.controller.abort());
+export const cancelButton = button({ id: "cancel", class: "small", hidden: true }, "Cancel", () => running?.controller.abort());
 
 export const isBusy = (): boolean => running !== undefined;
 

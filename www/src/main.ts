@@ -1,6 +1,5 @@
 // The check's page: keeps the results of this visit, and shows the view that the address names.
 
-import { showPlace } from "./frame.js";
 import { showFailure } from "./activity.js";
 import { mountDownload, mountInstall, mountStorage, startApp } from "./app/index.js";
 import { takeStock } from "./app/stock.js";
@@ -13,7 +12,9 @@ import { go, replace, route, startRouter, type Route } from "./check/router.js";
 import { Run } from "./check/run.js";
 import { setUpStart, showStartView } from "./check/start-view.js";
 import type { Chosen } from "./choosing.js";
+import { fillDeviceMenu } from "./devices.js";
 import { byId, part, say } from "./dom.js";
+import { showPlace } from "./frame.js";
 import { work } from "./jobs.js";
 import { withoutShared } from "./passages.js";
 import { bindSettings } from "./settings.js";
@@ -119,7 +120,7 @@ setUpStart((entry) => start(new Run([entry])), (files) => void checkFiles(files)
 setUpReport(judgeInOwnLanguage);
 // Another tab may change it under an open result.
 setUpCalibration(() => current?.run?.isStale && void current.run.check());
-bindSettings(byId("device", HTMLSelectElement), byId("column", HTMLInputElement), (isKept) => {
+bindSettings(fillDeviceMenu(), byId("column", HTMLInputElement), (isKept) => {
   say(part("settings-kept"), isKept ? "This browser remembers these." : "This browser cannot remember these, so they hold until you leave the page.");
   void takeStock({ isGlance: true });
 });

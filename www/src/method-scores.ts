@@ -7,7 +7,7 @@ import { errorLine, METHODS, rounded, twoDigits } from "./wording.js";
 type Name = keyof typeof METHODS;
 
 /** Those that need a model of their own. */
-export const SLOWER = ["roberta", "phd", "detect-gpt"] as const satisfies Method[];
+const SLOWER = ["roberta", "phd", "detect-gpt"] as const satisfies Method[];
 export type Slower = (typeof SLOWER)[number];
 
 export interface Outcome {

@@ -1,6 +1,7 @@
 // The reader's settings, which all of the site's pages follow.
 
 import type { Device } from "twinlens";
+import { isDevice } from "./devices.js";
 import { follow, remember } from "./stored.js";
 
 interface Settings {
@@ -16,8 +17,7 @@ export const settings = { ...DEFAULTS };
 let onChange = (): void => {};
 
 function read({ device, column }: Record<string, unknown>): Settings | undefined {
-  const isDevice = device === "auto" || device === "cpu" || device === "gpu";
-  return isDevice && typeof column === "string" ? { device, column } : undefined;
+  return isDevice(device) && typeof column === "string" ? { device, column } : undefined;
 }
 
 follow("settings", read, (stored) => {

@@ -1,11 +1,11 @@
 // What the site's markup says about itself.
 
 import type { ModelOptions } from "twinlens";
-import { byId } from "./dom.js";
+import { part } from "./dom.js";
 
 const HUB = "huggingface.co";
 
-const { models = "./models/", otherModels } = byId("app", HTMLElement).dataset;
+const { models = "./models/", otherModels } = part("app").dataset;
 const bundle = models ? new URL(models, document.baseURI) : undefined;
 
 /** Where the models come from: the bundle's folder if the page names one, and else the hub. */

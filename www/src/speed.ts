@@ -4,7 +4,8 @@ import "./frame.js";
 import { createDetector, modelStatus, type Device } from "twinlens";
 import { showEnd, showFailure, showStart } from "./activity.js";
 import { startApp } from "./app/index.js";
-import { byId, facts, part, say, type Fact } from "./dom.js";
+import { fillDeviceMenu } from "./devices.js";
+import { facts, part, say, type Fact } from "./dom.js";
 import { isBusy, onBusy, work } from "./jobs.js";
 import { onLoading } from "./models.js";
 import { SAMPLE } from "./sample.js";
@@ -15,7 +16,7 @@ import { count, megabytes, rounded } from "./wording.js";
 const N_ROUNDS = 3;
 const N_WORDS = 200;
 
-const choice = byId("device", HTMLSelectElement);
+const choice = fillDeviceMenu();
 
 /** The middle of some rounds, after one that is not timed. Each reads another text, or it would be remembered. */
 async function speedOf(name: string, read: (text: string) => Promise<{ tokenCount: number }>): Promise<Fact> {

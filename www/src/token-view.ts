@@ -14,7 +14,7 @@ const HEAT_STEPS = [-4, -1.5, 1.5, 3];
 const INVITATION = "Point at a token, or focus the text and use the arrow keys, to see its evidence.";
 
 /** A token has both classes, so a change of colouring draws nothing again. */
-export function tokenClasses({ rank, crossEntropy, performerSurprise }: Token): string {
+function tokenClasses({ rank, crossEntropy, performerSurprise }: Token): string {
   const above = (steps: number[], value: number): number => steps.filter((step) => value > step).length;
   return `band-${above(BAND_ENDS, rank)} heat-${above(HEAT_STEPS, crossEntropy - performerSurprise)}`;
 }

@@ -9,6 +9,8 @@ export const SKIPS: Record<SkipReason, { label: string; why: string }> = phrases
 export const METHODS: Record<Method | "head", { name: string; hint: string; measures: string }> = phrases.methods;
 export const { sensitivity: SENSITIVITIES, advice: ADVICE } = phrases;
 
+export const NEVER_PROOF = "A result is evidence, never proof. Do not use it as the only ground for a decision about a person.";
+
 const LOCALE = "en";
 
 function formatter(options: Intl.NumberFormatOptions): (value: number) => string {
@@ -21,13 +23,19 @@ export const rounded = formatter({ minimumSignificantDigits: 3, maximumSignifica
 export const percent = formatter({ style: "percent" });
 export const twoDigits = formatter({ maximumSignificantDigits: 2 });
 
-export const oneIn = (rate: number): string => `1 in ${twoDigits(1 / rate)}`;
+/** Little is not rounded to nothing. */
+export const portion = (share: number): string => (share > 0 && share < 0.01 ? "<1%" : percent(share));
+
+/** Rounded in two steps, as `frequency` in crates/core/src/wording.rs is, so that a row and its report agree. */
+export const oneIn = (rate: number): string => `1 in ${twoDigits(Math.round(1 / rate))}`;
 
 export const counted = (n: number, noun: string): string => `${count(n)} ${noun}${n === 1 ? "" : "s"}`;
 
 export function megabytes(bytes: number): string {
   return `${count(Math.ceil(bytes / 1e6))} MB`;
 }
+
+export const didNotWork = (cause: string): string => `That did not work: ${cause.replace(/\.$/, "")}.`;
 
 export function errorLine(rate: ErrorRate | null | undefined): string {
   return rate?.summary ?? "How often this is wrong has not been measured with these models.";
@@ -40,7 +48,10 @@ export function languageName(code: string | null): string {
 const UNSPACED = String.raw`\u3040-\u30ff\u3400-\u9fff\u{20000}-\u{323af}`;
 const WORD = String.raw`(?=[\p{Alphabetic}\p{N}])(?:(?:[^ \n\t—${UNSPACED}]*[${UNSPACED}]){2}|[^ \n\t—]+)`;
 
-/** As the exports count, but at once, for a text that is being typed: two characters of Chinese or Japanese make one. */
+/**
+ * As `words_of_any_script` counts in Rust, which runs only in workers: this follows each keystroke, before any module
+ * has loaded. Two characters of Chinese or Japanese make one.
+ */
 export function countWords(text: string): number {
   let n = 0;
   for (const word = new RegExp(WORD, "gu"); word.test(text);) n += 1;

@@ -1,11 +1,10 @@
 // "Check selection": the one way in which text in a field or an editor is read.
 
-import { megabytes } from "../../../www/src/wording.js";
+import { didNotWork, megabytes } from "../../../www/src/wording.js";
 import { run, sourceOf } from "../engine/client.js";
 import { URGENCY } from "../engine/protocol.js";
 import { failure, tellBackground } from "../messages.js";
 import { RATES, readSettings } from "../settings.js";
-import { didNotWork } from "../wording.js";
 import type { Subject } from "./card.js";
 import { Finding } from "./findings.js";
 import { onScreen } from "./geometry.js";

@@ -2,13 +2,13 @@
 
 import { modelStatus, type ModelStatus } from "twinlens";
 import { showEnd, showFailure, showLoading, showStart } from "../../../www/src/activity.js";
-import { byId, say } from "../../../www/src/dom.js";
+import { byId, part, say } from "../../../www/src/dom.js";
 import { megabytes } from "../../../www/src/wording.js";
 import { run, sourceOf } from "../engine/client.js";
 import { URGENCY } from "../engine/protocol.js";
 import { mayDownload, readSettings, saveSettings } from "../settings.js";
 
-const line = byId("models", HTMLElement);
+const line = part("models");
 const downloadButton = byId("download", HTMLButtonElement);
 const cancelButton = byId("cancel", HTMLButtonElement);
 

@@ -1,7 +1,9 @@
 // The options page. Every change is saved at once.
 
+import "./frame.js";
 import { showEnd, showFailure, showStart } from "../../../www/src/activity.js";
-import { byId, element } from "../../../www/src/dom.js";
+import { fillDeviceMenu } from "../../../www/src/devices.js";
+import { byId, element, part } from "../../../www/src/dom.js";
 import { run } from "../engine/client.js";
 import { readSettings, saveSettings } from "../settings.js";
 import { bindMenu, bindSensitivity, removeSite } from "./choices.js";
@@ -17,8 +19,8 @@ function showSites(sites: string[]): void {
     remove.addEventListener("click", () => void removeSite(site));
     return element("li", "row", name, remove);
   });
-  byId("sites", HTMLElement).replaceChildren(...rows);
-  byId("sites", HTMLElement).hidden = rows.length === 0;
+  part("sites").replaceChildren(...rows);
+  part("sites").hidden = rows.length === 0;
 }
 
 function change(work: () => Promise<unknown>, outcome: string): void {
@@ -43,6 +45,7 @@ byId("bundle-form", HTMLFormElement).addEventListener("submit", (event) => {
 
 const settings = await readSettings();
 bindSensitivity(settings);
+fillDeviceMenu();
 bindMenu("device", settings);
 bundle.value = settings.models;
 showSites(settings.sites);

@@ -2,9 +2,9 @@
 
 import type { Summary, Verdict } from "twinlens";
 import { byId, element, part, say } from "../../../www/src/dom.js";
-import { count, counted, megabytes, VERDICTS } from "../../../www/src/wording.js";
+import { count, counted, didNotWork, megabytes, portion, VERDICTS } from "../../../www/src/wording.js";
 import type { Progress, Status } from "../messages.js";
-import { chance, coverage, didNotWork, MOSTLY_UNJUDGED, notJudged, overall, percent, UNREADABLE } from "../wording.js";
+import { chance, coverage, MOSTLY_UNJUDGED, notJudged, overall, UNREADABLE } from "../wording.js";
 
 interface Account {
   verdict?: Verdict;
@@ -28,7 +28,7 @@ function accountOfScan(progress: Progress): Account {
   }
   if (only) {
     const isPartial = summary.judged > 0 && summary.mostlyUnjudged;
-    const caveat = isPartial ? ` Only ${percent(summary.judgedShare)} of the text could be judged.` : "";
+    const caveat = isPartial ? ` Only ${portion(summary.judgedShare)} of the text could be judged.` : "";
     const verdict = isPartial && only.verdict === "human" ? "inconclusive" : only.verdict;
     const headline = verdict === only.verdict ? only.explanation.headline : MOSTLY_UNJUDGED;
     return { verdict, symbol: VERDICTS[verdict].symbol, headline, meaning: only.explanation.meaning + caveat };

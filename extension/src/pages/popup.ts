@@ -1,6 +1,6 @@
 // The toolbar's popup. Opening it starts a scan of its tab.
 
-import { byId } from "../../../www/src/dom.js";
+import { byId, part } from "../../../www/src/dom.js";
 import { failure, tellBackground, tellTab, type Status, type ToBackground, type ToContent } from "../messages.js";
 import { readSettings, siteOf } from "../settings.js";
 import { bindSensitivity, removeSite } from "./choices.js";
@@ -26,8 +26,8 @@ const CLICKS: Record<string, () => void> = {
 
 function bindSite(site: string, isOn: boolean): void {
   const box = byId("always", HTMLInputElement);
-  byId("site", HTMLElement).hidden = false;
-  byId("site-name", HTMLElement).textContent = `Always scan ${new URL(site).hostname}`;
+  part("site").hidden = false;
+  part("site-name").textContent = `Always scan ${new URL(site).hostname}`;
   box.checked = isOn;
   box.addEventListener("change", () => {
     if (!box.checked) return void removeSite(site);

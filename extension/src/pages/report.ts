@@ -1,7 +1,8 @@
 // The full report: the site's result, on the extension's engine.
 
+import "./frame.js";
 import { showEnd, showFailure, showLoading, showScoring, showStart } from "../../../www/src/activity.js";
-import { byId } from "../../../www/src/dom.js";
+import { byId, part } from "../../../www/src/dom.js";
 import { Result } from "../../../www/src/result.js";
 import { TextInput } from "../../../www/src/text-input.js";
 import { oneIn } from "../../../www/src/wording.js";
@@ -15,7 +16,7 @@ type Common = { source: Source; urgency: number; rate: Rate };
 const button = (id: string): HTMLButtonElement => byId(id, HTMLButtonElement);
 
 const input = new TextInput();
-const result = new Result(byId("result", HTMLElement), {
+const result = new Result(part("result"), {
   whole: (text) => work(async (common, hooks) => (await run({ ...common, kind: "check", texts: [text], tokens: true }, hooks)).reports[0]),
   part: (text) => work((common, hooks) => run({ ...common, kind: "score", text, method: "gltr" }, hooks)),
 });
@@ -55,7 +56,7 @@ async function work<T>(job: (common: Common, hooks: Hooks) => Promise<T>): Promi
 
 function clear(): void {
   result.clear();
-  byId("rate", HTMLElement).textContent = "";
+  part("rate").textContent = "";
 }
 
 async function check({ text, isPost: isFromPost }: Handover): Promise<void> {
@@ -67,7 +68,7 @@ async function check({ text, isPost: isFromPost }: Handover): Promise<void> {
     return run({ ...common, kind: "check", texts: [text] }, { ...hooks, onUpdate: (report) => result.update(report) });
   });
   if (!checked) return clear();
-  byId("rate", HTMLElement).textContent = `Sensitivity: ${oneIn(checked.fpr)}${isPost ? ", as for every post" : ""}`;
+  part("rate").textContent = `Sensitivity: ${oneIn(checked.fpr)}${isPost ? ", as for every post" : ""}`;
   result.update(checked.reports[0]);
   result.finish();
 }

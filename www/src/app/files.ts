@@ -97,7 +97,7 @@ async function store(place: Place, signal: AbortSignal): Promise<void> {
 }
 
 /** False on plain http, and where the browser's settings refuse storage. */
-export async function canWorkOffline(): Promise<boolean> {
+async function canWorkOffline(): Promise<boolean> {
   try {
     await navigator.serviceWorker.getRegistration();
     await caches.keys();

@@ -4,7 +4,7 @@
 // never changes its content, and no cache on the way can mix two builds.
 
 /** Lists a build's files. It is stored last, so it also marks a cache as whole. */
-export const INVENTORY = "build.json";
+const INVENTORY = "build.json";
 
 /** A build, and the URL of the site that it belongs to. */
 export interface Place {

@@ -35,7 +35,7 @@ export function joined(earlier: readonly Entry[], late: readonly Entry[]): Entry
 }
 
 /** In the order of a table that is sorted by result. */
-export const STATES = ["machine", "mixed", "borderline", "human", "unjudged", "unread", "waiting"] as const;
+const STATES = ["machine", "mixed", "borderline", "human", "unjudged", "unread", "waiting"] as const;
 export type State = (typeof STATES)[number];
 
 export function stateOf({ error, report }: Entry): State {

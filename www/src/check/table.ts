@@ -1,7 +1,7 @@
 // The sortable table of many texts. It draws one page of rows, however many there are.
 
 import { button, element, make } from "../dom.js";
-import { count, percent, REASONS, VERDICTS } from "../wording.js";
+import { count, percent, portion, REASONS, VERDICTS } from "../wording.js";
 import { frequency, judged, ordered, stateOf, type Column, type Entry } from "./entry.js";
 
 const PAGE_ROWS = 50;
@@ -34,7 +34,7 @@ function resultCells(entry: Entry, isRunning: boolean): HTMLElement[] {
   if (machineShare !== undefined) {
     const bar = element("span", "bar");
     bar.style.setProperty("--share", percent(machineShare));
-    share.append(element("span", "", machineShare > 0 && machineShare < 0.01 ? "<1%" : percent(machineShare)), bar);
+    share.append(element("span", "", portion(machineShare)), bar);
   }
   return [result, share, element("td", "rarity", pValue === null ? "" : frequency(pValue)), element("td", "words", count(nWords))];
 }

@@ -2,7 +2,7 @@
 
 import { errorRates, type Attack, type AttackRound, type AttackTarget, type Finding, type ScoreProgress } from "twinlens";
 import { showCounting } from "../activity.js";
-import { byId, element } from "../dom.js";
+import { byId, element, part } from "../dom.js";
 import { detectorFor } from "../models.js";
 import { SAMPLE } from "../sample.js";
 import { errorLine, METHODS, percent, rounded, VERDICTS } from "../wording.js";
@@ -12,7 +12,7 @@ const SAMPLES = { text: SAMPLE.split("\n\n").slice(0, 2).join(" "), prompt: "Exp
 
 const choice = byId("attack", HTMLSelectElement);
 const area = byId("victim", HTMLTextAreaElement);
-const outcome = byId("rounds-outcome", HTMLElement);
+const outcome = part("rounds-outcome");
 const isTicked = (id: string): boolean => byId(id, HTMLInputElement).checked;
 
 function cell({ value, flagged, verdict }: Finding): HTMLElement {
@@ -66,15 +66,15 @@ async function attack(signal: AbortSignal): Promise<void> {
 
 export function setUpAttacks(): void {
   const encoders: Needed[] = ["roberta-base-openai-detector", "roberta-base"];
-  const refreshCost = showCost(byId("attack-cost", HTMLElement), () => cost("pair", ...(isTicked("with-encoders") ? encoders : [])));
+  const refreshCost = showCost(part("attack-cost"), () => cost("pair", ...(isTicked("with-encoders") ? encoders : [])));
   function adapt(): void {
     const generates = "prompt" in choice.selectedOptions[0].dataset;
     const input = generates || isTicked("with-watermark") ? "prompt" : "text";
-    byId("victim-label", HTMLElement).textContent = input === "prompt" ? "A prompt" : "A model-written text";
+    part("victim-label").textContent = input === "prompt" ? "A prompt" : "A model-written text";
     byId("rounds", HTMLInputElement).disabled = generates;
     if (["", ...Object.values(SAMPLES)].includes(area.value)) area.value = SAMPLES[input];
   }
-  byId("attack-form", HTMLElement).addEventListener("change", () => {
+  part("attack-form").addEventListener("change", () => {
     adapt();
     void refreshCost();
   });

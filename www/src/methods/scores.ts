@@ -2,7 +2,7 @@
 
 import type { DetectGptReason, ErrorRate, Measure, ScoreOf, Style } from "twinlens";
 import { showEnd, showRewording, showScoring } from "../activity.js";
-import { byId, element } from "../dom.js";
+import { element, part } from "../dom.js";
 import { detectorFor } from "../models.js";
 import { SAMPLE } from "../sample.js";
 import { TextInput } from "../text-input.js";
@@ -71,14 +71,21 @@ async function dimensionCost(): Promise<string> {
 
 export function setUpScores(): void {
   const input = new TextInput();
-  const inCard = (id: string, selector: string): Element => byId(id, HTMLElement).querySelector(selector) as Element;
-  // A score must not stay beside a text that it is not of.
-  const clear = (): void => Object.keys(JOBS).forEach((id) => inCard(id, ".outcome").replaceChildren());
-  for (const event of ["input", "paste"]) byId("text", HTMLElement).addEventListener(event, clear);
-  byId("scores-sample", HTMLElement).addEventListener("click", () => {
-    input.set(SAMPLE);
-    clear();
-  });
+  const inCard = (id: string, selector: string): Element => part(id).querySelector(selector) as Element;
+  function onEdit(): void {
+    // A score must not stay beside a text that it is not of.
+    for (const id of Object.keys(JOBS)) inCard(id, ".outcome").replaceChildren();
+    // Setting the box's text leaves nothing to undo, so the sample never replaces the reader's own.
+    part("scores-sample").hidden = input.text !== "";
+    part("clear").hidden = input.text === "";
+  }
+  for (const event of ["input", "paste"]) part("text").addEventListener(event, onEdit);
+  for (const [id, text] of [["scores-sample", SAMPLE], ["clear", ""]]) {
+    part(id).addEventListener("click", () => {
+      input.set(text);
+      onEdit();
+    });
+  }
 
   for (const [id, job] of Object.entries(JOBS)) {
     inCard(id, "button").addEventListener("click", () => {

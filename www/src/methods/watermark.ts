@@ -16,7 +16,7 @@ const N_GLIMPSES = 3;
 
 const area = byId("marked", HTMLTextAreaElement);
 const scheme = byId("scheme", HTMLSelectElement);
-const colours = new TextView(byId("colours", HTMLElement));
+const colours = new TextView(part("colours"));
 
 function settings(): WatermarkOptions {
   const keys = valueOf("keys")?.split(",").map((key) => key.trim());
