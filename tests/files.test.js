@@ -82,3 +82,9 @@ test("a document that hangs the reader costs only itself, even in a zip in a zip
     "d.odt: The harbour office",
   ]);
 });
+
+test("a PDF that the parser would unpack without end costs only itself", async () => {
+  const members = { "bomb.pdf": readFileSync(join(ROOT, "tests/data/pdf-bomb.bin")), "essay.pdf": readFileSync(join(DATA, "essay.pdf")) };
+  assert.deepEqual(await outcomesOf(readFiles(new File([zip(members)], "z.zip"))), ["bomb.pdf: unreadable-file", "essay.pdf: The harbour office"]);
+  assert.ok(process.resourceUsage().maxRSS < 1_500_000, "uncapped, it takes 2 GB");
+});
