@@ -50,7 +50,7 @@ fn columns<K: Kernel>(
         || {
             let simd = kernel.simd();
             let n_columns = K::VECTORS * Ints::<K>::LEN;
-            let n_blocks = w.n_in / BLOCK;
+            let (n_blocks, n_out) = (w.n_in / BLOCK, w.n_out());
             let blocks = &w.steps.as_chunks::<STEPS>().0[first_column / PANEL * n_blocks..];
             let (scales, biases) =
                 (&w.scale[first_column..][..n_columns], &w.bias[first_column..][..n_columns]);
@@ -60,7 +60,7 @@ fn columns<K: Kernel>(
                 let sums = tile(kernel, words, blocks, n_blocks, first_column);
                 unrolled!(r < K::ROWS, {
                     if let Some(&row_scale) = row_scales.get(r) {
-                        let out = &mut out[(t * K::ROWS + r) * w.n_out() + first_column..][..n_columns];
+                        let out = &mut out[(t * K::ROWS + r) * n_out + first_column..][..n_columns];
                         unrolled!(v < K::VECTORS, {
                             let sum: <K::Simd as Simd>::f32s = sums[r][v].to_float();
                             let value = sum * row_scale * load(simd, scales, v) + load(simd, biases, v);

@@ -11,6 +11,7 @@
 mod classifier;
 mod encoder;
 mod library;
+mod linear;
 mod messages;
 mod model;
 mod parts;

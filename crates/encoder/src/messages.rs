@@ -57,8 +57,8 @@ pub enum Task {
     Open { device: Device, kernel: Option<String>, seat: Seat, n_rivals: usize },
     /// Starts a model afresh, with its embeddings' norm.
     Begin { model: Model, norm: States },
-    /// The worker's share of the model's next layer.
-    Load { model: Model, index: usize, halves: Box<[Half; 2]> },
+    /// The worker's pieces of the model's next layer: those of attention, and of the feed-forward network.
+    Load { model: Model, index: usize, halves: [Vec<Half>; 2] },
     /// A whole pass, for a worker that holds everything.
     Whole { pass: Pass, embeddings: States },
     /// One batch of one step. Attention answers for all batches once it has the last.

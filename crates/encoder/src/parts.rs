@@ -7,6 +7,8 @@ use twinlens_engine::backend::HEAD;
 use twinlens_engine::run::messages::States;
 use twinlens_engine::weights::matrix::{BLOCK, COLUMN_MULTIPLE, Matrix, PANEL};
 
+use crate::WIDTH;
+
 const _: () = assert!(HEAD == BLOCK && HEAD == COLUMN_MULTIPLE);
 
 /// A matrix with what must be done to its input first.
@@ -30,11 +32,21 @@ pub struct Half {
     pub norm: States,
 }
 
+/// On the CPU every half is cut into a piece for each head, however many workers there are. Each piece rounds
+/// its own activations, so another cut would give another result.
+pub const N_PIECES: usize = WIDTH / HEAD;
+
+/// The pieces add this to their outputs and subtract it in turn. That rounds each output within ±512 to a multiple
+/// of 2⁻¹³, so their sum is exact, however it is grouped among workers.
+const ROUNDER: f32 = 1536.0;
+
 /// One worker's place among so many.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Seat {
     pub index: usize,
     pub count: usize,
+    /// Of all workers together: [`N_PIECES`], or 1 on a GPU.
+    pub n_pieces: usize,
 }
 
 impl Seat {
@@ -43,18 +55,17 @@ impl Seat {
         self.index == 0
     }
 
-    /// Its share of so many channels, in whole heads.
-    pub fn channels(self, width: usize) -> Range<usize> {
-        let start_of = |index: usize| width / HEAD * index / self.count * HEAD;
-        start_of(self.index)..start_of(self.index + 1)
+    pub fn pieces(self) -> Range<usize> {
+        self.n_pieces * self.index / self.count..self.n_pieces * (self.index + 1) / self.count
     }
 }
 
 impl Half {
-    /// The weights around a worker's share of the channels between the two matrices.
-    pub fn share(&self, seat: Seat) -> Self {
+    /// The weights around one piece of the channels between the two matrices.
+    pub fn piece(&self, index: usize, n_pieces: usize) -> Self {
         let inner = self.second.matrix.n_in;
-        let channels = seat.channels(inner);
+        let channels = inner / n_pieces * index..inner / n_pieces * (index + 1);
+        let rounder = if n_pieces == 1 { 0.0 } else { [ROUNDER, -ROUNDER][index % 2] };
         // The share of each run of `inner` values.
         let of_each = |values: &[f32]| -> Vec<f32> {
             values.chunks(inner).flat_map(|run| &run[channels.clone()]).copied().collect()
@@ -70,10 +81,11 @@ impl Half {
                 bias: of_each(&matrix.bias),
             }
         };
-        let inputs = |matrix: &Matrix| {
+        let inputs = |matrix: &Matrix, rounder: f32| {
             let panels = matrix.steps.chunks(inner / 4);
             let shares: Vec<_> = panels.map(|panel| &panel[channels.start / 4..channels.end / 4]).collect();
-            let bias = if seat.is_first() { matrix.bias.clone() } else { vec![0.0; matrix.n_out()] };
+            let bias =
+                matrix.bias.iter().map(|&bias| rounder + if index == 0 { bias } else { 0.0 }).collect();
             Matrix { n_in: channels.len(), steps: shares.concat(), scale: matrix.scale.clone(), bias }
         };
         let Self { first, second, norm } = self;
@@ -85,8 +97,8 @@ impl Half {
             },
             second: Linear {
                 balance: States(of_each(&second.balance.0)),
-                matrix: inputs(&second.matrix),
-                remainder: second.remainder.as_ref().map(inputs),
+                matrix: inputs(&second.matrix, rounder),
+                remainder: second.remainder.as_ref().map(|remainder| inputs(remainder, -rounder)),
             },
             norm: norm.clone(),
         }
@@ -98,7 +110,7 @@ mod tests {
     use twinlens_engine::weights::seeded;
 
     use super::*;
-    use crate::{MAX_WORKERS, WIDTH};
+    use crate::MAX_WORKERS;
 
     #[test]
     fn every_weight_goes_to_one_worker() {
@@ -110,7 +122,10 @@ mod tests {
         };
         let half = Half { first: linear(64, 3 * WIDTH), second: linear(WIDTH, 64), norm: States::default() };
         for count in 1..=MAX_WORKERS {
-            let shares: Vec<Half> = (0..count).map(|index| half.share(Seat { index, count })).collect();
+            let shares: Vec<Half> = (0..count)
+                .flat_map(|index| Seat { index, count, n_pieces: N_PIECES }.pieces())
+                .map(|index| half.piece(index, N_PIECES))
+                .collect();
             let keys = shares.iter().flat_map(|Half { first, second, .. }| {
                 assert!(second.matrix.n_in > 0);
                 (second.matrix.n_in..2 * second.matrix.n_in).map(|c| first.matrix.column(c))
@@ -120,7 +135,7 @@ mod tests {
             let columns: Vec<_> = shares.iter().map(|share| share.second.matrix.column(37)).collect();
             let whole = half.second.matrix.column(37);
             assert!(columns.iter().flat_map(|column| &column.weights).eq(&whole.weights));
-            assert_eq!(columns.iter().map(|column| column.bias).sum::<f32>(), whole.bias);
+            assert!((columns.iter().map(|column| column.bias).sum::<f32>() - whole.bias).abs() < 1e-4);
         }
     }
 }

@@ -1,38 +1,31 @@
 //! One worker's share of the models, and the forward pass, written once for every backend.
 
 use std::ops::Range;
-use std::rc::Rc;
 
 use twinlens_core::Result;
 use twinlens_engine::backend::bidirectional::Bidirectional;
-use twinlens_engine::backend::{Backend, HEAD, Input, MAX_WINDOW, Store};
+use twinlens_engine::backend::{Backend, HEAD, MAX_WINDOW, Store};
 use twinlens_engine::run::messages::States;
 
+use crate::linear::{Linear, Operand};
 use crate::messages::{Pass, Reply, Task};
-use crate::parts::{self, Seat};
+use crate::parts::{Half, Seat};
 use crate::team::BATCH_ROWS;
 use crate::{EPSILON, INNER, WIDTH};
-
-struct Linear<B: Backend> {
-    width: usize,
-    balance: B::Floats,
-    matrix: B::Matrix,
-    remainder: Option<B::Matrix>,
-}
 
 struct Weights<B: Backend> {
     /// The norm that each step starts with.
     norms: Vec<B::Floats>,
-    /// Each step's two matrices.
-    linears: Vec<[Linear<B>; 2]>,
+    /// [step][piece]: its two matrices. The first ones of a step all read the same operand.
+    linears: Vec<Vec<[Linear<B>; 2]>>,
 }
 
 /// What a batch keeps while the others catch up.
 struct Batch<B: Backend> {
     /// [row][WIDTH]: a sum, then its norm, then this worker's share of the next sum.
     hidden: B::Floats,
-    /// [row][queries, keys, values].
-    qkv: B::Floats,
+    /// [piece][row][queries, keys, values].
+    qkv: Vec<B::Floats>,
 }
 
 pub struct Shard<B: Bidirectional> {
@@ -41,59 +34,31 @@ pub struct Shard<B: Bidirectional> {
     max_rows: usize,
     models: [Weights<B>; 3],
     batches: Vec<Batch<B>>,
-    context: B::Context,
-    /// [row][channel] between a step's two matrices.
+    /// One for each piece.
+    contexts: Vec<B::Context>,
+    /// [row][channel] between a piece's two matrices.
     inner: B::Floats,
-    activations: B::Quantized,
+    /// Of the first matrices, and of a second one.
+    operands: [Operand<B>; 2],
     /// [row][WIDTH] for each tap of a whole pass.
     tapped: Vec<B::Floats>,
-}
-
-impl<B: Backend> Linear<B> {
-    fn new(backend: &mut B, parts::Linear { balance, matrix, remainder }: parts::Linear) -> Self {
-        Self {
-            width: matrix.n_in,
-            balance: backend.upload(&balance.0),
-            matrix: backend.matrix(&Rc::new(matrix)),
-            remainder: remainder.map(|matrix| backend.matrix(&Rc::new(matrix))),
-        }
-    }
-
-    /// A precise product adds each operand's remainder times the other operand.
-    fn apply(
-        &self,
-        (backend, activations): (&mut B, &mut B::Quantized),
-        precise: bool,
-        x: &B::Floats,
-        n_rows: usize,
-        store: Store,
-        out: &mut B::Floats,
-    ) {
-        backend.quantize(Input::Plain, x, n_rows, self.width, &self.balance, activations);
-        backend.matmul(activations, &self.matrix, store, out);
-        if let Some(remainder) = self.remainder.as_ref().filter(|_| precise) {
-            backend.matmul(activations, remainder, Store::Add, out);
-            backend.quantize(Input::Remainder, x, n_rows, self.width, &self.balance, activations);
-            backend.matmul(activations, &self.matrix, Store::Add, out);
-        }
-    }
 }
 
 impl<B: Bidirectional> Shard<B> {
     pub fn new(mut backend: B, seat: Seat) -> Self {
         let max_rows = if seat.count == 1 { B::MAX_ROWS } else { BATCH_ROWS };
         assert!(max_rows <= B::MAX_ROWS);
-        let (attended, inner) = (seat.channels(WIDTH).len(), seat.channels(INNER).len().max(WIDTH));
+        let (attended, inner) = (WIDTH / seat.n_pieces, INNER / seat.n_pieces);
         let batch = |_| Batch {
             hidden: backend.floats(max_rows * WIDTH),
-            qkv: backend.floats(max_rows * 3 * attended),
+            qkv: seat.pieces().map(|_| backend.floats(max_rows * 3 * attended)).collect(),
         };
         Self {
             batches: (0..MAX_WINDOW.div_ceil(max_rows)).map(batch).collect(),
             models: [(); 3].map(|()| Weights { norms: Vec::new(), linears: Vec::new() }),
-            context: backend.context(attended / HEAD),
+            contexts: seat.pieces().map(|_| backend.context(attended / HEAD)).collect(),
             inner: backend.floats(max_rows * inner),
-            activations: backend.quantized(inner),
+            operands: [WIDTH, inner].map(|width| Operand::new(&mut backend, width)),
             tapped: Vec::new(),
             backend,
             seat,
@@ -114,9 +79,12 @@ impl<B: Bidirectional> Shard<B> {
                 // A cancelled call may have brought this layer already.
                 norms.truncate(2 * index + 1);
                 linears.truncate(2 * index);
-                for parts::Half { first, second, norm } in *halves {
-                    norms.push(backend.upload(&norm.0));
-                    linears.push([first, second].map(|linear| Linear::new(backend, linear)));
+                for pieces in halves {
+                    norms.push(backend.upload(&pieces[0].norm.0));
+                    let upload = |Half { first, second, .. }| {
+                        [first, second].map(|linear| Linear::new(backend, linear))
+                    };
+                    linears.push(pieces.into_iter().map(upload).collect());
                 }
                 reply(Reply::Loaded);
             }
@@ -129,36 +97,39 @@ impl<B: Bidirectional> Shard<B> {
 
     /// Norms a batch's sum, and for attention finds its queries, keys and values.
     fn begin(&mut self, pass: &Pass, step: usize, rows: Range<usize>) {
-        let Self { backend, models, batches, context, activations, .. } = self;
+        let Self { backend, models, batches, contexts, operands: [outer, _], .. } = self;
         let Weights { norms, linears } = &models[pass.model as usize];
         let Batch { hidden, qkv } = &mut batches[rows.start / self.max_rows];
         backend.layer_norm(hidden, rows.len(), WIDTH, &norms[step], EPSILON);
         if step.is_multiple_of(2) && step < pass.last_step() {
-            linears[step][0].apply(
-                (backend, activations),
-                pass.precise,
-                hidden,
-                rows.len(),
-                Store::Replace,
-                qkv,
-            );
-            backend.keep(qkv, rows, context);
+            outer.fill(backend, &linears[step][0][0], pass.precise, hidden, rows.len());
+            for (([first, _], qkv), context) in linears[step].iter().zip(qkv).zip(contexts) {
+                first.apply(backend, outer, Store::Replace, qkv);
+                backend.keep(qkv, rows.clone(), context);
+            }
         }
     }
 
     /// Leaves this worker's share of the next sum. Attention needs every batch to have begun.
     fn finish(&mut self, pass: &Pass, step: usize, rows: Range<usize>) {
-        let Self { backend, models, batches, context, inner, activations, .. } = self;
-        let [first, second] = &models[pass.model as usize].linears[step];
+        let Self { backend, models, batches, contexts, inner, operands: [outer, middle], .. } = self;
+        let pieces = &models[pass.model as usize].linears[step];
         let Batch { hidden, qkv } = &mut batches[rows.start / self.max_rows];
-        if step.is_multiple_of(2) {
-            backend.attend_all(qkv, rows.len(), context, inner);
-        } else {
-            first.apply((backend, activations), pass.precise, hidden, rows.len(), Store::Replace, inner);
-            backend.gelu(inner, rows.len() * second.width);
+        let is_attention = step.is_multiple_of(2);
+        if !is_attention {
+            outer.fill(backend, &pieces[0][0], pass.precise, hidden, rows.len());
         }
-        let store = if self.seat.is_first() { Store::Add } else { Store::Replace };
-        second.apply((backend, activations), pass.precise, inner, rows.len(), store, hidden);
+        for (piece, [first, second]) in pieces.iter().enumerate() {
+            if is_attention {
+                backend.attend_all(&qkv[piece], rows.len(), &contexts[piece], inner);
+            } else {
+                first.apply(backend, outer, Store::Replace, inner);
+                backend.gelu(inner, rows.len() * second.width);
+            }
+            middle.fill(backend, second, pass.precise, inner, rows.len());
+            let store = if self.seat.is_first() || piece > 0 { Store::Add } else { Store::Replace };
+            second.apply(backend, middle, store, hidden);
+        }
     }
 
     /// Alone, a worker's share is the sum, and the device is read back once.

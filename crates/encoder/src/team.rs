@@ -8,12 +8,12 @@ use twinlens_engine::run::Workers;
 use twinlens_engine::run::messages::{States, Ticketed};
 
 use crate::messages::{Pass, Reply, Task};
-use crate::parts::{Half, Seat};
+use crate::parts::{Half, N_PIECES, Seat};
 use crate::{Model, N_LAYERS, WIDTH};
 
-/// Each worker needs a head. In a browser the coordinator copies every share, and with more workers than
+/// Each worker needs a piece. In a browser the coordinator copies every share, and with more workers than
 /// this they would wait for it.
-pub const MAX_WORKERS: usize = if cfg!(target_arch = "wasm32") { 6 } else { 12 };
+pub const MAX_WORKERS: usize = if cfg!(target_arch = "wasm32") { 6 } else { N_PIECES };
 /// Several workers take a window in batches, so that they have the next at hand while one is added up.
 pub const BATCH_ROWS: usize = 128;
 
@@ -22,11 +22,12 @@ pub struct Team<W> {
     next_ticket: u64,
     /// How many of the workers take part.
     count: usize,
+    n_pieces: usize,
 }
 
 impl<W: Workers<Task, Reply>> Team<W> {
     pub fn new(workers: W) -> Self {
-        Self { workers, next_ticket: 0, count: 0 }
+        Self { workers, next_ticket: 0, count: 0, n_pieces: 0 }
     }
 
     /// Replies to any earlier ticket are to cancelled work from now on.
@@ -47,9 +48,9 @@ impl<W: Workers<Task, Reply>> Team<W> {
 
     /// Waits until each worker has done its task, and returns the last reply.
     async fn ask_each(&mut self, task: impl Fn(Seat) -> Task) -> Result<Reply> {
-        let (ticket, count) = (self.new_ticket(), self.count);
+        let (ticket, count, n_pieces) = (self.new_ticket(), self.count, self.n_pieces);
         for index in 0..count {
-            self.workers.send(index, Ticketed { ticket, message: task(Seat { index, count }) });
+            self.workers.send(index, Ticketed { ticket, message: task(Seat { index, count, n_pieces }) });
         }
         for _ in 1..count {
             self.receive(ticket).await?;
@@ -60,7 +61,7 @@ impl<W: Workers<Task, Reply>> Team<W> {
     /// Returns the name of the matrix kernel.
     pub async fn open(&mut self, device: Device, kernel: &Option<String>) -> Result<String> {
         let n_rivals = self.workers.count().min(MAX_WORKERS);
-        self.count = if device == Device::Cpu { n_rivals } else { 1 };
+        (self.count, self.n_pieces) = if device == Device::Cpu { (n_rivals, N_PIECES) } else { (1, 1) };
         match self.ask_each(|seat| Task::Open { device, kernel: kernel.clone(), seat, n_rivals }).await? {
             Reply::Opened { kernel } => Ok(kernel),
             _ => Err(ErrorCode::Internal.error("a worker did not open its device; please report this")),
@@ -72,7 +73,9 @@ impl<W: Workers<Task, Reply>> Team<W> {
     }
 
     pub async fn load(&mut self, model: Model, index: usize, layer: &[Half; 2]) -> Result<()> {
-        let share = |seat| Box::new(layer.each_ref().map(|half| half.share(seat)));
+        let share = |seat: Seat| {
+            layer.each_ref().map(|half| seat.pieces().map(|piece| half.piece(piece, seat.n_pieces)).collect())
+        };
         self.ask_each(|seat| Task::Load { model, index, halves: share(seat) }).await.map(drop)
     }
 
@@ -116,7 +119,7 @@ impl<W: Workers<Task, Reply>> Team<W> {
     }
 }
 
-/// In the workers' order, so that no bit depends on which was the quickest.
+/// In the workers' order, in which the pieces' rounders cancel.
 fn take_sum(shares: &mut [Vec<f32>]) -> Vec<f32> {
     let add = |mut sum: Vec<f32>, share: Vec<f32>| {
         sum.iter_mut().zip(share).for_each(|(sum, share)| *sum += share);

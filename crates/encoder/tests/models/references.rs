@@ -31,8 +31,8 @@ fn texts() -> Vec<Value> {
 
 #[test]
 fn the_fake_probability_is_that_of_float32_on_any_number_of_workers() {
-    for n_threads in [1, 5, MAX_WORKERS] {
-        let mut encoder = encoder(n_threads);
+    let values = [1, 5, MAX_WORKERS].map(|n_threads| {
+        let (mut encoder, mut values) = (encoder(n_threads), Vec::new());
         for case in texts() {
             let (text, expected) = (typed(&case["text"]), &case["detector"]);
             let ids = block_on(encoder.tokenize(Model::Detector, text)).unwrap();
@@ -40,8 +40,22 @@ fn the_fake_probability_is_that_of_float32_on_any_number_of_workers() {
             let value = block_on(encoder.classify(text, &|_| {})).unwrap().value.unwrap();
             println!("{} on {n_threads}: {value:.5}, and {} in float32", case["name"], expected["fake"]);
             assert!((value - typed::<f64>(&expected["fake"])).abs() <= 0.01);
+            values.push(value);
         }
-    }
+        values
+    });
+    assert!(values.iter().all(|other| *other == values[0]), "{values:?}");
+}
+
+#[test]
+fn the_number_of_workers_changes_no_state() {
+    let [alone, several] = [1, 5].map(|n_threads| {
+        let (mut encoder, text) =
+            (encoder(n_threads), "Die Fähre legt um sieben ab, wenn der Wind es erlaubt.");
+        let ids = block_on(encoder.tokenize(Model::Multilingual, text)).unwrap();
+        block_on(encoder.states(Model::Multilingual, &ids, &[N_LAYERS])).unwrap()
+    });
+    assert!(alone == several);
 }
 
 #[test]
