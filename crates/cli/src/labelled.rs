@@ -4,7 +4,6 @@ use std::path::Path;
 
 use anyhow::{Result, bail, ensure};
 use serde_json::Value;
-use twinlens_documents::is_document;
 use twinlens_engine::run::{Engine, Reader};
 use twinlens_eval::{Label, Row};
 use twinlens_native::Threads;
@@ -88,8 +87,8 @@ pub fn check_out(out: &Path, endings: &[&str]) -> Result<()> {
     let (name, ending) = (out.display(), endings[0]);
     ensure!(!out.is_dir(), "{name} is a folder; give --out a name that ends in {ending}");
     ensure!(
-        !out.is_file() || ends_in(out, endings) || !is_document(&out.to_string_lossy()),
-        "{name} may hold texts, and would be overwritten; give --out a name that ends in {ending}"
+        !out.is_file() || ends_in(out, endings),
+        "{name} is a file of another kind, and would be overwritten; give --out a name that ends in {ending}"
     );
     Ok(())
 }

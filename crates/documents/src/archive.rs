@@ -58,6 +58,11 @@ impl Archive {
     pub fn unpack(&mut self, index: usize, allowance: &mut Allowance) -> Result<Vec<u8>> {
         let member = self.0.by_index(index).map_err(refusal)?;
         let size = member.size();
+        if allowance.most() == 0 {
+            let message =
+                "earlier files have used up what its zip may unpack to; unpack the zip, and give the folder";
+            return Err(ErrorCode::FileTooLarge.error(message));
+        }
         allowance.check(size)?;
         // The size that a member states may be a lie.
         let mut bytes = Vec::new();

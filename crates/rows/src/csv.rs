@@ -4,7 +4,9 @@ use csv_core::{ReadRecordResult, ReaderBuilder};
 use twinlens_core::{ErrorCode, Result};
 
 use crate::quotes::Quotes;
-use crate::{Column, MAX_ROW_BYTES, Place, Row, Sink, UNDECODABLE, no_header, not_text, too_long};
+use crate::{
+    Column, MAX_ROW_BYTES, MAX_TITLES, Place, Row, Sink, UNDECODABLE, no_header, not_text, too_long,
+};
 
 const DELIMITERS: [u8; 4] = *b",;\t|";
 /// A single column shows no delimiter, and its cells may hold any of them without quotes.
@@ -114,8 +116,8 @@ pub struct Rows {
     n_inner_breaks: usize,
     /// The number that a spreadsheet gives the last row.
     number: usize,
-    /// The text's column, until the first row has shown that a header of one name is not a title.
-    doubted: Option<Column>,
+    /// The text's column and a count of rows, until enough have shown that a header of one name is not a title.
+    doubted: Option<(Column, usize)>,
 }
 
 impl Rows {
@@ -130,7 +132,7 @@ impl Rows {
                 ranks.min().map(|(_, at)| at)
             };
             let columns = wanted.iter().map(find).collect();
-            let (row, doubted) = (Buffer::new(delimiter), doubted.cloned());
+            let (row, doubted) = (Buffer::new(delimiter), doubted.map(|column| (column.clone(), 0)));
             Box::new(Self { row, header, columns, n_inner_breaks, number: 0, doubted })
         };
         let Some(mut rows) = DELIMITERS.into_iter().map(with).find(|rows| rows.columns[0].is_some()) else {
@@ -177,13 +179,19 @@ impl Rows {
 
     /// Under a title such as "Essay", the writers' names would be read as their texts.
     fn check_not_header(&mut self) -> Result<()> {
-        let Some(column) = self.doubted.take() else { return Ok(()) };
+        let Some((column, n_seen)) = self.doubted.take() else { return Ok(()) };
         let short = self.row.cells().filter(|cell| cell.len() <= MAX_NAMES_BYTES);
-        let mut names = short.flat_map(|cell| cell.split(DELIMITERS.map(char::from)));
-        if names.any(|name| column.rank_of(name).is_some()) {
-            let message = "two rows look like the header; if the first is a title, delete it";
+        let names: Vec<&str> = short.flat_map(|cell| cell.split(DELIMITERS.map(char::from))).collect();
+        let names_text =
+            (n_seen == 0 || names.len() > 1) && names.iter().any(|name| column.rank_of(name).is_some());
+        // A title stands in the first column, and a table under it is wider.
+        let is_wider = self.columns[0] == Some(0)
+            && self.row.cells().take(self.header.len()).skip(1).any(|cell| !cell.trim().is_empty());
+        if names_text || is_wider {
+            let message = "two rows look like the header; if the first is a title, delete it, or else name every column";
             return Err(ErrorCode::UnreadableFile.error(message));
         }
+        self.doubted = (n_seen < MAX_TITLES).then_some((column, n_seen + 1));
         Ok(())
     }
 

@@ -23,7 +23,9 @@ type Answer = (Result<String>, Allowance);
 
 pub fn read_apart(bytes: Vec<u8>, allowance: &mut Allowance) -> Result<String> {
     let Output { status, stdout, stderr } = ask(bytes, allowance).map_err(|cause| {
-        ErrorCode::Internal.error(format!("cannot start a process to read it ({cause}); run twinlens again"))
+        ErrorCode::Internal.error(format!(
+            "cannot start a process to read it ({cause}); close other programs, and check it again"
+        ))
     })?;
     if let Ok((text, left)) = serde_json::from_slice::<Answer>(&stdout) {
         *allowance = left;
@@ -46,7 +48,9 @@ pub fn read_apart(bytes: Vec<u8>, allowance: &mut Allowance) -> Result<String> {
 /// Sends a line of JSON with the file's size and the allowance, and then the file.
 fn ask(bytes: Vec<u8>, allowance: &Allowance) -> io::Result<Output> {
     let head = serde_json::to_string(&(bytes.len(), allowance))? + "\n";
-    let mut command = Command::new(env::current_exe()?);
+    // Linux's link holds even if the program is replaced during a job.
+    let program = if cfg!(target_os = "linux") { "/proc/self/exe".into() } else { env::current_exe()? };
+    let mut command = Command::new(program);
     command.env(ROLE, "1").stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
     let mut child = command.spawn()?;
     let mut stdin = child.stdin.take().expect("it is piped");
@@ -68,6 +72,9 @@ pub fn serve() -> Option<ExitCode> {
 }
 
 fn answer() -> io::Result<()> {
+    // At the cap it aborts, and a core file would hold the text.
+    #[cfg(unix)]
+    rlimit::Resource::CORE.set(0, 0)?;
     let (mut stdin, mut head) = (io::stdin().lock(), String::new());
     stdin.read_line(&mut head)?;
     let (size, mut allowance): (usize, Allowance) = serde_json::from_str(&head)?;

@@ -64,12 +64,13 @@ fn style_needs_no_models_and_says_that_it_decides_nothing() {
 #[test]
 fn an_output_never_replaces_texts_and_an_option_that_would_do_nothing_is_refused() {
     let (sandbox, row) = (Sandbox::new(), json!({ "text": "Hello", "label": "human", "lang": "en-GB" }));
-    for name in ["a.jsonl", "b.jsonl"] {
+    for name in ["a.json", "a.jsonl", "b.jsonl"] {
         sandbox.write_lines(name, [row.clone()]);
     }
     sandbox.write("cache/models", "not a folder");
     for (command, cause) in [
         ("eval --out a.jsonl b.jsonl", "would be overwritten"),
+        ("eval --out a.json b.jsonl", "would be overwritten"),
         ("train --out a.jsonl b.jsonl", "would be overwritten"),
         ("calibrate --out a.jsonl b.jsonl", "would be overwritten"),
         ("calibrate --out cache b.jsonl", "is a folder"),

@@ -87,6 +87,13 @@ fn a_title_passes_neither_for_the_header_nor_for_two_rows() {
         let csv = format!("{title}\r\nName,Class,Text\r\nAna,7b,Secret\r\n");
         assert_refused("a.csv", csv.as_bytes(), UnreadableFile, "title");
     }
+    for csv in
+        ["Essay,,\nName,Class,Your story\nAna,7b,Secret", "Essay\nClass 7b\nName,Class,Text\nAna,7b,Secret"]
+    {
+        let error = summary(named("a.csv"), csv.as_bytes()).concat();
+        assert!(error.ends_with("UnreadableFile") && !error.contains("Ana"), "{error}");
+    }
+    assert_eq!(read_one("a.csv", b",text\n0,Numbered").unwrap(), "Numbered");
     let essay = "Question, answer, and then silence. It went on like that for all the rest of the long afternoon, \
                  until the bell rang.";
     assert_eq!(read_one("a.csv", format!("essay\n{essay}").as_bytes()).unwrap(), essay);
