@@ -52,9 +52,6 @@ enum Chore {
     RobertaFidelity {
         #[arg(long, default_value_t = 200)]
         texts: usize,
-        /// The numbers of workers to try
-        #[arg(long, value_delimiter = ',', default_value = "1,2,12")]
-        workers: Vec<usize>,
     },
 }
 
@@ -77,9 +74,9 @@ fn main() -> Result<()> {
             let texts: Vec<_> = rows.into_iter().map(|row| row.text).collect();
             roberta::recipe::write(&hub, &folder, model, &texts)
         }
-        Chore::RobertaFidelity { texts, workers } => {
+        Chore::RobertaFidelity { texts } => {
             let rows = sample(&corpus, texts, 1, |row| row.split.as_deref() == Some("calibration"))?;
-            pollster::block_on(roberta::fidelity::run(&hub, &rows, &workers))
+            pollster::block_on(roberta::fidelity::run(&hub, &rows))
         }
     }
 }

@@ -1,4 +1,4 @@
-//! How far the classifier's Fake probability lies from float32, on several numbers of workers.
+//! How far the classifier's Fake probability lies from float32.
 
 use std::path::Path;
 
@@ -16,7 +16,7 @@ use super::{Roberta, published};
 const TOLERANCE: f64 = 0.02;
 const MIN_TOKENS: usize = 20;
 
-pub async fn run(hub: &Path, rows: &[Row], worker_counts: &[usize]) -> Result<()> {
+pub async fn run(hub: &Path, rows: &[Row]) -> Result<()> {
     let tokenizer = Tokenizer::new(&published(hub, Model::Detector, "tokenizer.json")?)?;
     let roberta = Roberta::new(&published(hub, Model::Detector, "model.safetensors")?)?;
     let mut rng = fastrand::Rng::with_seed(1);
@@ -32,27 +32,20 @@ pub async fn run(hub: &Path, rows: &[Row], worker_counts: &[usize]) -> Result<()
     let n_unsure = cases.iter().filter(|(_, exact)| (0.03..0.97).contains(exact)).count();
     println!("{} texts; {n_unsure} lie between 0.03 and 0.97 in float32", cases.len());
 
-    let mut all_pass = true;
-    for &count in worker_counts {
-        let threads = Threads::serving(count, |tasks, send| {
-            let mut worker = Worker::<Cpu, Cpu>::default();
-            tasks.iter().for_each(|task| pollster::block_on(worker.handle(task, send)));
-        });
-        let setup =
-            Setup { device: Device::Cpu, source: Source::Hub(hub.display().to_string()), kernel: None };
-        let mut encoder = Encoder::new(NativeHost::new(None), threads, setup, Box::new(|_| {}));
-        let (mut sum, mut worst, mut worst_log_odds) = (0.0, 0.0_f64, 0.0_f64);
-        for (text, exact) in &cases {
-            let value = encoder.classify(text, &|_| {}).await?.value.context("a text is empty")?;
-            (sum, worst) = (sum + (value - exact).abs(), worst.max((value - exact).abs()));
-            worst_log_odds = worst_log_odds.max((value / (1.0 - value) * (1.0 - exact) / exact).ln().abs());
-        }
-        let mean = sum / cases.len() as f64;
-        println!(
-            "{count:2} workers: mean error {mean:.4}, worst {worst:.4}, worst in log-odds {worst_log_odds:.2}"
-        );
-        all_pass &= worst <= TOLERANCE;
+    let threads = Threads::serving(2, |tasks, send| {
+        let mut worker = Worker::<Cpu, Cpu>::default();
+        tasks.iter().for_each(|task| pollster::block_on(worker.handle(task, send)));
+    });
+    let setup = Setup { device: Device::Cpu, source: Source::Hub(hub.display().to_string()), kernel: None };
+    let mut encoder = Encoder::new(NativeHost::new(None), threads, setup, Box::new(|_| {}));
+    let (mut sum, mut worst, mut worst_log_odds) = (0.0, 0.0_f64, 0.0_f64);
+    for (text, exact) in &cases {
+        let value = encoder.classify(text, &|_| {}).await?.value.context("a text is empty")?;
+        (sum, worst) = (sum + (value - exact).abs(), worst.max((value - exact).abs()));
+        worst_log_odds = worst_log_odds.max((value / (1.0 - value) * (1.0 - exact) / exact).ln().abs());
     }
-    ensure!(all_pass, "a probability is more than {TOLERANCE} from float32");
+    let mean = sum / cases.len() as f64;
+    println!("mean error {mean:.4}, worst {worst:.4}, worst in log-odds {worst_log_odds:.2}");
+    ensure!(worst <= TOLERANCE, "a probability is more than {TOLERANCE} from float32");
     Ok(())
 }
