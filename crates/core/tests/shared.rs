@@ -131,6 +131,25 @@ fn answers_of_a_few_words_share_their_worksheet() {
 }
 
 #[test]
+fn a_quiz_is_shared_though_no_answer_is_a_pupils_own() {
+    for seed in 0..10 {
+        let mut rng = Rng::with_seed(seed);
+        let questions = [(); 10].map(|()| essay(&mut rng, 2));
+        // On a line of its own, and in a gap.
+        for answers in
+            [["{}\n\nTrue.\n\n", "{}\n\nFalse.\n\n"], ["{} It is by sea.\n\n", "{} It is by road.\n\n"]]
+        {
+            let mut filled =
+                |question: &String| answers[usize::from(rng.u8(..4) == 0)].replace("{}", question);
+            let sheets = [(); 16].map(|()| String::from_iter(questions.iter().map(&mut filled)));
+            let left = judged(&mut Shared::default(), &sheets);
+            assert!(left.iter().all(|left| !left.contains("Then")), "{seed}: {left:?}");
+            assert!(shares_nothing(&vec![sheets[0].clone(); 30]));
+        }
+    }
+}
+
+#[test]
 fn a_file_that_joins_all_the_essays_changes_none_of_them() {
     let mut rng = Rng::with_seed(6);
     let own = [(); 3].map(|()| essay(&mut rng, 12));

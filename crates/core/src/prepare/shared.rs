@@ -2,7 +2,7 @@
 //!
 //! Texts are compared by shingles of their prose, so wrapping, case, punctuation and markup make no
 //! difference. Copies must not blank each other, so a text vouches for its shingles only as far as it has
-//! sentences of its own.
+//! sentences of its own, or fills in a form differently.
 
 use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};
@@ -44,11 +44,14 @@ impl Shared {
         let prints: Vec<Fingerprint> = texts.iter().map(|text| Fingerprint::of(text)).collect();
         // Longest first, so that an excerpt or an early draft finds its words taken.
         let mut voters: Vec<&Fingerprint> = prints.iter().collect();
-        voters.sort_by_cached_key(|print| (Reverse(print.n_words), hash(print.shingles.iter().copied())));
+        voters.sort_by_cached_key(|print| (Reverse(print.n_words), print.whole));
         for _ in 0..N_COUNTS {
             let (mut tally, mut voter) = (HashMap::<u64, Count>::new(), 0);
+            let mut by_length = HashMap::<usize, HashSet<u64>>::new();
             voters.retain(|print| {
-                let n_votes = print.n_votes(|shingle| tally.contains_key(shingle));
+                let alike = by_length.entry(print.sentences.len()).or_default();
+                let is_variant = alike.insert(print.whole) && alike.len() > 1;
+                let n_votes = print.n_votes(is_variant, |shingle| tally.contains_key(shingle));
                 voter += 1;
                 for &shingle in &print.shingles {
                     tally.entry(shingle).or_default().add(voter, n_votes);
@@ -79,6 +82,8 @@ impl Count {
 
 struct Fingerprint {
     n_words: usize,
+    /// The hash of all its words.
+    whole: u64,
     /// The ith starts at the ith word. They run across sentences, which formats may cut differently.
     shingles: Vec<u64>,
     /// Each sentence's words, and its place in the original.
@@ -96,7 +101,7 @@ impl Fingerprint {
         };
         let sentences = sentences::split(&text).into_iter().map(sentence).collect();
         let shingles = words.windows(SHINGLE).map(|shingle| hash(shingle.iter().copied())).collect();
-        Self { n_words: words.len(), shingles, sentences }
+        Self { n_words: words.len(), whole: hash(words.iter().copied()), shingles, sentences }
     }
 
     /// The shingles within a sentence, or around one that is shorter than a shingle.
@@ -107,15 +112,17 @@ impl Fingerprint {
     }
 
     /// A sentence is the text's own if none of its shingles is taken, so scattered edits do not make it so.
-    fn n_votes(&self, is_taken: impl Fn(&u64) -> bool) -> u8 {
+    /// A variant has as many sentences as an earlier text, and other words. The sheets of a quiz are variants,
+    /// though no answer is the sheet's own.
+    fn n_votes(&self, is_variant: bool, is_taken: impl Fn(&u64) -> bool) -> u8 {
         let n_words_where = |are_taken: bool| -> usize {
             let fits =
                 |words: &&Range<usize>| self.shingles_of(words).iter().all(|x| is_taken(x) == are_taken);
             self.sentences.iter().map(|(words, _)| words).filter(fits).map(Range::len).sum()
         };
         match n_words_where(false) {
-            ..MIN_RUN => 0,
-            n_own @ MIN_RUN..MIN_OWN_WORDS => u8::from(n_words_where(true) * 2 >= self.n_words - n_own),
+            ..MIN_RUN if !is_variant => 0,
+            n_own @ ..MIN_OWN_WORDS => u8::from(n_words_where(true) * 2 >= self.n_words - n_own),
             n_own if n_own * 3 < self.n_words => 1,
             _ => FULL_VOTE,
         }
