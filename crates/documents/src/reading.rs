@@ -153,7 +153,7 @@ impl Reading {
             return Err(ErrorCode::UnreadableFile.error("it is a zip; give it a name that ends in .zip"));
         }
         if archive.hides_members() {
-            let message = "two of the zip's files have the same name; unpack it, and keep both";
+            let message = "two of the zip's files or folders have the same name; unpack it, and keep both";
             return Err(ErrorCode::UnreadableFile.error(message));
         }
         if self.frames.len() >= MAX_ARCHIVE_DEPTH {

@@ -182,11 +182,12 @@ impl Rows {
         let Some((column, n_seen)) = self.doubted.take() else { return Ok(()) };
         let short = self.row.cells().filter(|cell| cell.len() <= MAX_NAMES_BYTES);
         let names: Vec<&str> = short.flat_map(|cell| cell.split(DELIMITERS.map(char::from))).collect();
-        let names_text =
-            (n_seen == 0 || names.len() > 1) && names.iter().any(|name| column.rank_of(name).is_some());
-        // A title stands in the first column, and a table under it is wider.
-        let is_wider = self.columns[0] == Some(0)
-            && self.row.cells().take(self.header.len()).skip(1).any(|cell| !cell.trim().is_empty());
+        // Further down, a word after a comma and a space is part of a sentence.
+        let may_name = |name: &str| n_seen == 0 || names.len() > 1 && !name.starts_with(' ');
+        let names_text = names.iter().any(|name| may_name(name) && column.rank_of(name).is_some());
+        // A table under a title is wider. A column of numbers before the texts may well have no name.
+        let after = |at: usize| self.row.cells().take(self.header.len()).skip(at + 1);
+        let is_wider = self.columns[0].is_some_and(|at| after(at).any(|cell| !cell.trim().is_empty()));
         if names_text || is_wider {
             let message = "two rows look like the header; if the first is a title, delete it, or else name every column";
             return Err(ErrorCode::UnreadableFile.error(message));

@@ -87,13 +87,17 @@ fn a_title_passes_neither_for_the_header_nor_for_two_rows() {
         let csv = format!("{title}\r\nName,Class,Text\r\nAna,7b,Secret\r\n");
         assert_refused("a.csv", csv.as_bytes(), UnreadableFile, "title");
     }
-    for csv in
-        ["Essay,,\nName,Class,Your story\nAna,7b,Secret", "Essay\nClass 7b\nName,Class,Text\nAna,7b,Secret"]
-    {
+    for csv in [
+        "Essay,,\nName,Class,Your story\nAna,7b,Secret",
+        ",Essay,,\n,Name,Class,Your story\n,Ana,7b,Secret",
+        "Essay\nClass 7b\nName,Class,Text\nAna,7b,Secret",
+    ] {
         let error = summary(named("a.csv"), csv.as_bytes()).concat();
         assert!(error.ends_with("UnreadableFile") && !error.contains("Ana"), "{error}");
     }
     assert_eq!(read_one("a.csv", b",text\n0,Numbered").unwrap(), "Numbered");
+    let csv = b"text\nFine day\n\"No call, text, or email.\"";
+    assert_eq!(summary(named("a.csv"), csv), ["a.csv:2: Fine day", "a.csv:3: No call, text, or email."]);
     let essay = "Question, answer, and then silence. It went on like that for all the rest of the long afternoon, \
                  until the bell rang.";
     assert_eq!(read_one("a.csv", format!("essay\n{essay}").as_bytes()).unwrap(), essay);
