@@ -87,7 +87,7 @@ pub fn check_out(out: &Path, endings: &[&str]) -> Result<()> {
     let (name, ending) = (out.display(), endings[0]);
     ensure!(!out.is_dir(), "{name} is a folder; give --out a name that ends in {ending}");
     ensure!(
-        !out.is_file() || ends_in(out, endings),
+        !out.metadata().is_ok_and(|file| file.is_file() && file.len() > 0) || ends_in(out, endings),
         "{name} is a file of another kind, and would be overwritten; give --out a name that ends in {ending}"
     );
     Ok(())

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use twinlens_core::report::Report;
 
-use crate::row::{given, primary_language};
+use crate::row::given;
 use crate::{Groups, Judged, Kind, Options, Row};
 
 /// A genre with fewer human texts is pooled with the other small ones.
@@ -90,7 +90,7 @@ impl<'a> Case<'a> {
     }
 
     pub fn language(&self) -> String {
-        given(&self.row.lang).map_or(NOT_GIVEN.into(), primary_language)
+        self.row.lang.as_deref().unwrap_or(NOT_GIVEN).into()
     }
 
     /// An index into [`LENGTH_BANDS`].

@@ -53,6 +53,8 @@ pub struct Row {
     pub generator: Option<String>,
     /// The genre.
     pub domain: Option<String>,
+    /// The first part of the language's tag, in lower case: `en` where the file has `en-GB`.
+    #[serde(default, deserialize_with = "language_tag")]
     pub lang: Option<String>,
     pub source: Option<String>,
     /// Whether the author is a native speaker.
@@ -105,9 +107,14 @@ impl Row {
         self.generator.as_deref().and_then(generator::maker).unwrap_or("other")
     }
 
+    /// English if the row has no tag.
+    pub fn language(&self) -> &str {
+        self.lang.as_deref().unwrap_or("en")
+    }
+
     /// By the tag's first part. A row without a tag is in any language.
     pub fn is_in(&self, language: &str) -> bool {
-        given(&self.lang).is_none_or(|own| primary_language(own) == primary_language(language))
+        self.lang.as_ref().is_none_or(|own| *own == primary_language(language))
     }
 
     pub fn n_words(&self) -> usize {
@@ -126,8 +133,11 @@ pub(crate) fn given(field: &Option<String>) -> Option<&str> {
     field.as_deref().filter(|value| !value.trim().is_empty())
 }
 
-/// `en` for `en-GB`.
-pub(crate) fn primary_language(tag: &str) -> String {
+fn language_tag<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<String>, D::Error> {
+    Ok(given(&Option::deserialize(deserializer)?).map(primary_language))
+}
+
+fn primary_language(tag: &str) -> String {
     tag.trim().split(['-', '_']).next().unwrap_or_default().to_lowercase()
 }
 
@@ -158,6 +168,17 @@ mod tests {
 
     fn parse(json: &str) -> Row {
         serde_json::from_str(json).unwrap()
+    }
+
+    #[test]
+    fn a_language_is_its_tags_first_part_and_english_without_one() {
+        for (tag, language) in [(r#""en-GB""#, "en"), (r#"" ZH_cn""#, "zh"), (r#""""#, "en"), ("null", "en")]
+        {
+            assert_eq!(
+                parse(&format!(r#"{{"text": "a", "label": "human", "lang": {tag}}}"#)).language(),
+                language
+            );
+        }
     }
 
     #[test]

@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 
 use anyhow::{Result, ensure};
 use serde::Serialize;
-use twinlens_core::options::{CheckOptions, ScoreProgress};
+use twinlens_core::options::{CheckOptions, DEFAULT_FPR, ScoreProgress};
 use twinlens_core::report::Report;
 use twinlens_dimension::dimension;
 use twinlens_eval::render::{Table, interval, markdown, percent};
@@ -54,10 +54,8 @@ const LABELS: [Label; 2] = [Label::Human, Label::Machine];
 
 fn by_language<'a>(rows: impl Iterator<Item = &'a Row>) -> BTreeMap<&'a str, Vec<&'a Row>> {
     let mut languages: BTreeMap<&str, Vec<&Row>> = BTreeMap::new();
-    for row in rows.filter(|row| LABELS.contains(&row.label)) {
-        if let Some(code) = row.lang.as_deref().filter(|_| !row.is_in("en")) {
-            languages.entry(code).or_default().push(row);
-        }
+    for row in rows.filter(|row| LABELS.contains(&row.label) && row.language() != "en") {
+        languages.entry(row.language()).or_default().push(row);
     }
     languages
 }
@@ -67,6 +65,10 @@ fn draw<'a>(job: &Job, rows: &[&'a Row], default: usize) -> Vec<&'a Row> {
 }
 
 pub async fn run(job: Job<'_>) -> Result<Measurement> {
+    ensure!(
+        [DEFAULT_FPR, FPR].contains(&job.strictness.fpr),
+        "other languages are measured at {FPR} and at their strictest rates; leave out --fpr"
+    );
     let mut checker = Checker::new(job.strictness.detector(job.runtime.engine()).await?, job.runtime);
     let mut figures = Figures { verdicts: BTreeMap::new(), phd: BTreeMap::new(), learners: Vec::new() };
     for (code, rows) in by_language(job.rows.iter()) {

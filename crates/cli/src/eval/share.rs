@@ -237,6 +237,7 @@ fn tables(figures: &[Figures]) -> String {
 }
 
 pub fn run(job: Job<'_>) -> Result<Measurement> {
+    ensure!(job.sample.is_none(), "the mixtures are drawn from all rows; leave out --sample");
     let genres: BTreeSet<&str> = job.rows.iter().filter_map(|row| row.domain.as_deref()).collect();
     let kinds = genres.iter().flat_map(|&genre| [Kind::Chat, Kind::Revised].map(|kind| (genre, kind)));
     let cases: Vec<Case> = kinds.filter_map(|(genre, kind)| case(&job, genre, kind)).collect();

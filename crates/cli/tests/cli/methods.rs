@@ -68,6 +68,7 @@ fn an_output_never_replaces_texts_and_an_option_that_would_do_nothing_is_refused
         sandbox.write_lines(name, [row.clone()]);
     }
     sandbox.write("cache/models", "not a folder");
+    sandbox.write("empty", "");
     for (command, cause) in [
         ("eval --out a.jsonl b.jsonl", "would be overwritten"),
         ("eval --out a.json b.jsonl", "would be overwritten"),
@@ -75,6 +76,9 @@ fn an_output_never_replaces_texts_and_an_option_that_would_do_nothing_is_refused
         ("calibrate --out a.jsonl b.jsonl", "would be overwritten"),
         ("calibrate --out cache b.jsonl", "is a folder"),
         ("eval b.jsonl --sample 1", "leave out --sample"),
+        ("eval b.jsonl --method share --sample 1", "leave out --sample"),
+        ("eval b.jsonl --method languages --fpr 0.02", "leave out --fpr"),
+        ("eval --out empty b.jsonl --sample 1", "leave out --sample"),
         ("eval b.jsonl --method style --derive joined", "cannot be used with"),
         ("eval b.jsonl --attack spacing --min-words 5", "cannot be used with"),
         (

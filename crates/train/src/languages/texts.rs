@@ -36,16 +36,15 @@ pub struct Text<'a> {
 
 /// The rows outside the test split that a check would judge, each once, in an order that their texts decide.
 pub async fn choose<'a>(encoder: &mut impl Encode, rows: &[&'a Row]) -> Result<Vec<(&'a Row, Document)>> {
-    let usable = |row: &&Row| match row.lang.as_deref() {
-        Some("en") => row.may_train == Some(true) && matches!(row.kind(), Kind::Human | Kind::Chat),
-        Some(_) => row.split.as_deref() != Some("test") && row.kind() != Kind::Mixed,
-        None => false,
+    let usable = |row: &&Row| match row.language() {
+        "en" => row.may_train == Some(true) && matches!(row.kind(), Kind::Human | Kind::Chat),
+        _ => row.split.as_deref() != Some("test") && row.kind() != Kind::Mixed,
     };
     let mut rows: Vec<&Row> = rows.iter().copied().filter(usable).collect();
     rows.sort_by_cached_key(|row| seed_of(&row.text));
     let (mut counts, mut seen, mut chosen) = (HashMap::new(), HashSet::new(), Vec::new());
     for row in rows {
-        let code = row.lang.as_deref().unwrap_or_default();
+        let code = row.language();
         let count = counts.entry((code, &row.source, &row.domain, &row.generator, row.kind())).or_insert(0);
         if code == "en" && *count == if row.kind() == Kind::Human { ENGLISH_ROWS.0 } else { ENGLISH_ROWS.1 } {
             continue;
@@ -95,7 +94,7 @@ pub async fn read<'a>(
         let ends = &document.sentence_ends;
         texts.push(Text {
             row,
-            code: row.lang.as_deref().unwrap_or_default(),
+            code: row.language(),
             n_tokens: [0].iter().chain(ends).zip(ends).map(|(start, end)| end - start).collect(),
             sums: Array2::from_shape_vec((ends.len(), WIDTH), halves)
                 .ok()
