@@ -72,9 +72,8 @@ pub fn serve() -> Option<ExitCode> {
 }
 
 fn answer() -> io::Result<()> {
-    // At the cap it aborts, and a core file would hold the text.
     #[cfg(unix)]
-    rlimit::Resource::CORE.set(0, 0)?;
+    forbid_core_file()?;
     let (mut stdin, mut head) = (io::stdin().lock(), String::new());
     stdin.read_line(&mut head)?;
     let (size, mut allowance): (usize, Allowance) = serde_json::from_str(&head)?;
@@ -84,4 +83,14 @@ fn answer() -> io::Result<()> {
     let answer: Answer = (read_pdf(bytes, &mut allowance), allowance);
     let mut stdout = io::stdout().lock();
     stdout.write_all(&serde_json::to_vec(&answer)?).and_then(|()| stdout.flush())
+}
+
+/// At the cap the process aborts, and a core file would hold the text.
+#[cfg(unix)]
+fn forbid_core_file() -> io::Result<()> {
+    use rustix::process::{self, Resource, Rlimit};
+    // Linux ignores the limit where it pipes core files to a program.
+    #[cfg(target_os = "linux")]
+    process::set_dumpable_behavior(process::DumpableBehavior::NotDumpable)?;
+    Ok(process::setrlimit(Resource::Core, Rlimit { current: Some(0), maximum: Some(0) })?)
 }
