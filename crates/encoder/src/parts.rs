@@ -37,7 +37,7 @@ pub struct Half {
 pub const N_PIECES: usize = WIDTH / HEAD;
 
 /// The pieces add this to their outputs and subtract it in turn. That rounds each output within ±512 to a multiple
-/// of 2⁻¹³, so their sum is exact, however it is grouped among workers.
+/// of 2⁻¹³, so sums of that size are exact, however they are grouped among workers.
 const ROUNDER: f32 = 1536.0;
 
 /// One worker's place among so many.

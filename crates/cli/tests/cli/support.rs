@@ -133,7 +133,9 @@ impl Sandbox {
 
     pub fn run_with(&self, arguments: &str, stdin: &str) -> Output {
         let mut child = self.command(arguments).spawn().unwrap();
-        child.stdin.take().unwrap().write_all(stdin.as_bytes()).unwrap();
+        // A refusal may end the program before it reads.
+        let written = child.stdin.take().unwrap().write_all(stdin.as_bytes());
+        assert!(written.err().is_none_or(|error| error.kind() == std::io::ErrorKind::BrokenPipe));
         let output = child.wait_with_output().unwrap();
         let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
         Output { code: output.status.code().unwrap(), stdout, stderr }
