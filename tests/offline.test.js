@@ -112,6 +112,17 @@ describe("in Chromium, on a host without models, below a sub-path and behind a f
   });
 });
 
+test("a damaged file of the app is named and not stored, and the next visit stores the right one", async (t) => {
+  const [site, browser] = [await serveSite(), await launchChromium(["--disable-gpu"])];
+  t.after(() => Promise.all([browser.close(), site.close()]));
+  site.fault = ({ path }, response, next) => (path.endsWith("/files/worker.js") ? response.send("Sign in to use this network") : next());
+  const page = await open(browser, `${site.url}#/settings`);
+  await saying(page, "#offline", /could not be stored: \S+files\/worker\.js is not the file that was built/);
+  site.fault = undefined;
+  await page.reload();
+  await saying(page, "#offline", /A first check gets them\.$/);
+});
+
 describe("in Firefox", async () => {
   const [site, browser] = [await serveSite(), await launchFirefox()];
   after(() => Promise.all([browser.close(), site.close()]));

@@ -14,7 +14,8 @@ pub const SITE: &str = "dist/site";
 pub const BUNDLE: &str = "dist/site/models";
 
 const PUBLIC: &str = "www/public";
-const ENTRY_POINTS: [&str; 5] = ["main.ts", "speed.ts", "methods.ts", "methods.css", "style.css"];
+const ENTRY_POINTS: [&str; 6] =
+    ["main.ts", "speed.ts", "methods.ts", "app/hash-worker.ts", "methods.css", "style.css"];
 
 /// The hub redirects to hosts that change, all of them below these names.
 const HUB_HOSTS: &str = "https://huggingface.co https://*.huggingface.co https://*.hf.co";

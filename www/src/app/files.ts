@@ -33,19 +33,24 @@ async function download(url: string, init: RequestInit): Promise<Blob> {
   return response.blob();
 }
 
-async function sha256(content: Blob): Promise<string> {
-  const digest = new Uint8Array(await crypto.subtle.digest("SHA-256", await content.arrayBuffer()));
-  return Array.from(digest, (byte) => byte.toString(16).padStart(2, "0")).join("");
-}
-
 async function storeFiles(place: Place, cache: Cache, list: Inventory, signal: AbortSignal): Promise<void> {
-  for (const file of neededOf(list)) {
-    const url = place.site + file.path;
-    if (await cache.match(url)) continue;
-    // The HTTP cache has what the page has loaded already, but could hold an error page too.
-    const content = await download(url, { cache: "no-cache", signal });
-    if ((await sha256(content)) !== file.sha256) throw new Error(`${url} is not the file that was built`);
-    await put(cache, url, content);
+  const hasher = new Worker(new URL("app/hash-worker.js", import.meta.url));
+  const failed = new Promise<undefined>((resolve) => hasher.addEventListener("error", () => resolve(undefined)));
+  try {
+    for (const file of neededOf(list)) {
+      const url = place.site + file.path;
+      if (await cache.match(url)) continue;
+      // The HTTP cache has what the page has loaded already, but could hold an error page too.
+      const content = await download(url, { cache: "no-cache", signal });
+      hasher.postMessage(content);
+      const answer = new Promise<MessageEvent<string>>((resolve) => hasher.addEventListener("message", resolve, { once: true }));
+      const hash = await Promise.race([answer, failed]);
+      if (!hash) throw new Error("the worker that verifies the files has failed");
+      if (hash.data !== file.sha256) throw new Error(`${url} is not the file that was built`);
+      await put(cache, url, content);
+    }
+  } finally {
+    hasher.terminate();
   }
 }
 
