@@ -1,5 +1,6 @@
 // `cargo install`, from a git URL and from the crates as a registry would hold them. Both take the committed files.
-// With CARGO_TARGET_DIR set, they share the libraries' builds.
+// With an empty folder as CARGO_TARGET_DIR, they share the libraries' builds. From a used one, cargo may take stale
+// builds of our own crates.
 
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
