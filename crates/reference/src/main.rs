@@ -69,7 +69,7 @@ fn main() -> Result<()> {
         Chore::RobertaRecipe { folder } => {
             let model = Model::ALL.into_iter().find(|model| folder.ends_with(model.name()));
             let model = model.context("name one of the folders in crates/encoder/models")?;
-            let suits = |row: &Row| (row.language() == "en") != (model == Model::Multilingual);
+            let suits = |row: &Row| row.is_in("en") != (model == Model::Multilingual);
             let rows = sample(&corpus, recipe::N_TEXTS, 1, |row| row.may_train == Some(true) && suits(row))?;
             let texts: Vec<_> = rows.into_iter().map(|row| row.text).collect();
             roberta::recipe::write(&hub, &folder, model, &texts)

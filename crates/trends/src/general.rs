@@ -44,7 +44,7 @@ impl General {
     /// From the English rows that have `may_train`, by `domain`. `None` with fewer than three genres.
     pub fn fit<'a>(rows: impl IntoIterator<Item = &'a Row>) -> Option<Self> {
         let mut by_genre = BTreeMap::<&str, Examples>::new();
-        for row in rows.into_iter().filter(|row| row.may_train == Some(true) && row.language() == "en") {
+        for row in rows.into_iter().filter(|row| row.may_train == Some(true) && row.is_in("en")) {
             if let (Some(genre), kind @ (Kind::Human | Kind::Chat | Kind::Revised)) =
                 (&row.domain, row.kind())
             {

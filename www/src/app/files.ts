@@ -34,12 +34,14 @@ async function download(url: string, init: RequestInit): Promise<Blob> {
 }
 
 async function storeFiles(place: Place, cache: Cache, list: Inventory, signal: AbortSignal): Promise<void> {
+  const missing = [];
+  for (const file of neededOf(list)) if (!(await cache.match(place.site + file.path))) missing.push(file);
+  if (missing.length === 0) return;
   const hasher = new Worker(new URL("app/hash-worker.js", import.meta.url));
   const failed = new Promise<undefined>((resolve) => hasher.addEventListener("error", () => resolve(undefined)));
   try {
-    for (const file of neededOf(list)) {
+    for (const file of missing) {
       const url = place.site + file.path;
-      if (await cache.match(url)) continue;
       // The HTTP cache has what the page has loaded already, but could hold an error page too.
       const content = await download(url, { cache: "no-cache", signal });
       hasher.postMessage(content);

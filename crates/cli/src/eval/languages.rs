@@ -54,7 +54,7 @@ const LABELS: [Label; 2] = [Label::Human, Label::Machine];
 
 fn by_language<'a>(rows: impl Iterator<Item = &'a Row>) -> BTreeMap<&'a str, Vec<&'a Row>> {
     let mut languages: BTreeMap<&str, Vec<&Row>> = BTreeMap::new();
-    for row in rows.filter(|row| LABELS.contains(&row.label) && row.language() != "en") {
+    for row in rows.filter(|row| LABELS.contains(&row.label) && !row.is_in("en")) {
         languages.entry(row.language()).or_default().push(row);
     }
     languages

@@ -44,7 +44,7 @@ impl Shared {
         let prints: Vec<Fingerprint> = texts.iter().map(|text| Fingerprint::of(text)).collect();
         // Longest first, so that an excerpt or an early draft finds its words taken.
         let mut voters: Vec<&Fingerprint> = prints.iter().collect();
-        voters.sort_by_cached_key(|print| (Reverse(print.n_words), print.whole));
+        voters.sort_by_key(|print| (Reverse(print.n_words), print.whole));
         for _ in 0..N_COUNTS {
             let (mut tally, mut voter) = (HashMap::<u64, Count>::new(), 0);
             let mut by_length = HashMap::<usize, HashSet<u64>>::new();

@@ -46,7 +46,7 @@ pub async fn train(
 ) -> Result<(Calibration, Vec<Validation>)> {
     let chosen = texts::choose(encoder, rows).await?;
     let count = |label| {
-        let counts = |row: &Row| row.may_train == Some(true) && row.language() != "en" && row.label == label;
+        let counts = |row: &Row| row.may_train == Some(true) && !row.is_in("en") && row.label == label;
         chosen.iter().filter(|(row, _)| counts(row)).count()
     };
     let [n_human, n_machine] = [Label::Human, Label::Machine].map(count);
